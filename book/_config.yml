@@ -15,6 +15,8 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+  local_extensions:
+    results: book/_extensions
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none

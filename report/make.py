@@ -13,6 +13,12 @@ from nbconvert import HTMLExporter
 HERE = Path(__file__).parent
 
 
+def announce(cell: nbformat.NotebookNode, cell_index: int) -> None:
+    """Name each section as it starts."""
+    if cell.source.startswith("## "):
+        print(cell.source.splitlines()[0].removeprefix("## "), file=sys.stderr)
+
+
 def main() -> None:
     """Write both files, or leave any earlier ones as they are and say what went wrong."""
     data = Path(os.environ.get("DATA", "")).expanduser().absolute()
@@ -24,7 +30,12 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     notebook = nbformat.read(HERE.parent / "notebooks/report.ipynb", 4)
     with tempfile.TemporaryDirectory(dir=folder) as draft:
-        client = NotebookClient(notebook, extra_arguments=["--log-level=ERROR"])
+        client = NotebookClient(
+            notebook,
+            extra_arguments=["--log-level=ERROR"],
+            on_cell_start=announce,
+            coalesce_streams=True,
+        )
         try:
             client.execute(cwd=draft, env=os.environ | {"DATA": str(data)})
         except CellExecutionError as error:

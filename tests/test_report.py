@@ -26,13 +26,57 @@ DEPTH = np.exp(RNG.normal(size=(200, 1)))
         (NOISE.cumsum(), ["differences", "spearman", "independent"]),
         (np.exp(NOISE.cumsum() / 50), ["log_returns", "spearman", "independent"]),
         (ck.simulate.ar1(200, 30, 0.8, rng=0).data, ["none", "spearman", "a time series"]),
-        (np.round(100 * DEPTH * np.exp(NOISE / 2)), ["clr", "spearman", "independent"]),
+        (np.round(100 * DEPTH * np.exp(NOISE / 2)), ["rarefy", "spearman", "independent"]),
     ],
 )
 def test_unrelated_variables_get_no_network_whatever_they_look_like(data, choices):
     plan = ck.report.plan(data)
     assert plan.checks.choice[["Transform", "Correlation", "Rows"]].tolist() == choices
     assert len(plan.network().edges) <= 1
+
+
+@pytest.mark.parametrize("spread", [0, 1])
+def test_unrelated_counts_of_any_abundance_get_next_to_no_edges(spread):
+    rng = np.random.default_rng(spread)
+    amounts = np.exp(2 * rng.normal(size=30) + spread * NOISE)
+    counts = rng.poisson(1000 * DEPTH * amounts.div(amounts.sum(axis=1), axis=0))
+    plan = ck.report.plan(pd.DataFrame(counts).assign(bmi=25 + NOISE.v0))
+    assert plan.checks.choice["Transform"] == "rarefy"
+    assert len(plan.network().edges) <= 3
+
+
+def test_a_planted_pair_of_counts_is_found():
+    logs = NOISE.assign(v1=0.8 * NOISE.v0 + 0.6 * NOISE.v1)
+    counts = pd.DataFrame(np.random.default_rng(0).poisson(50 * DEPTH * np.exp(logs / 2)))
+    assert ck.report.plan(counts).network().edges.iloc[0, :2].tolist() == [0, 1]
+
+
+def test_ratings_and_sorted_groups_are_not_transformed():
+    shared = NOISE + RNG.normal(size=(200, 1))
+    likert = (3 + shared).round().clip(1, 5).assign(duration=np.round(300 * DEPTH[:, 0]))
+    sliders = (50 + 20 * shared).round().clip(0, 100)
+    for data in (likert, sliders, 20 + NOISE[:60] + 5 * (np.arange(60) >= 30)[:, None]):
+        assert ck.report.plan(data).checks.choice["Transform"] == "none"
+    assert ck.report.plan(NOISE.cumsum(), time_series=False).checks.choice["Transform"] == "none"
+
+
+def test_codes_for_missing_values_make_no_edges(tmp_path):
+    coded = NOISE.copy()
+    coded[:20] = -999.0
+    assert len(ck.report.plan(coded).network().edges) <= 1
+    coded.to_csv(tmp_path / "coded.csv")
+    assert ck.read_table(tmp_path / "coded.csv", missing="-999").isna().sum().eq(20).all()
+
+
+def test_q_of_a_wide_table_bounds_the_exact_one():
+    plan = ck.report.plan(
+        ck.simulate.blocks(30, 1100, 50, within=0.7, rng=0).data, method="pearson"
+    )
+    found = plan.network().edges
+    exact = ck.networks.top(plan.corr, len(found), correction="bh").edges
+    assert len(found) > 1000
+    assert (exact.q <= found.q * (1 + 1e-9)).all()
+    assert found.q.max() <= 0.05
 
 
 def test_edges_are_the_strongest_that_scipy_calls_significant():
@@ -52,13 +96,14 @@ def test_columns_that_are_left_out_are_named():
     for name in ("'name'", "'visit'", "'flat'"):
         assert name in plan.checks.reason["Table"]
         assert name in ck.report.methods(plan)
+    assert "age" in ck.report.plan(data.rename(columns={"visit": "age"})).corr.variables
     assert "visit" in ck.report.plan(data, drop=["v0"]).corr.variables
     with pytest.raises(ValueError, match="no column 'age'"):
         ck.report.plan(data, drop=["age"])
 
 
 def test_the_core_of_a_wide_table_varies_most():
-    data = RNG.normal(size=(20, 700)) * np.where(np.arange(700) < 200, 0.01, 1)
+    data = RNG.normal(size=(20, 700)) * np.where(np.arange(700) < 200, 0.1, 1)
     assert ck.report.plan(data).core.variables.tolist() == list(range(200, 700))
 
 

@@ -71,7 +71,7 @@ class Difference(Pairwise):
 
     @property
     def _quantity(self) -> str:
-        return f"Difference in {self.method.capitalize()} correlation".replace("Precomputed ", "")
+        return f"Difference in correlation ({self.method})".removesuffix(" (precomputed)")
 
     @property
     def _name(self) -> str:

@@ -65,7 +65,7 @@ class Network(Result):
 
     @property
     def edges(self) -> pd.DataFrame:
-        """One row for each edge, strongest first: `source`, `target` and the signed `weight`.
+        """One row for each edge, strongest first, with `source`, `target` and the signed `weight`.
 
         `source` comes before `target` in column order. Editing this table leaves the network as
         it is.

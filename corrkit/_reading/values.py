@@ -49,6 +49,10 @@ def typed_table(
     values, is_integer = parse_numbers(
         cells, readings, is_number & is_numeric, notation.decimal, notation.delimiter
     )
+    # A code such as -999 is saved as -999.0 in a column of fractions.
+    for code in pd.to_numeric(pd.Series([*notation.missing]), errors="coerce").dropna():
+        is_integer &= values != code
+        values[values == code] = np.nan
     holds_integers = is_numeric & is_integer[codes].all(axis=0)
     blocks = [
         pd.DataFrame(values.take(codes[:, which]).astype(dtype), columns=np.flatnonzero(which))

@@ -54,7 +54,7 @@ class Modules(Partition):
 
     @property
     def eigengenes(self) -> pd.DataFrame:
-        """Each module's first principal component, by sample: of length 1, and along its mean."""
+        """Each module's first principal component, by sample, of length 1 and along its mean."""
         return self._eigengenes.copy()
 
     @property

@@ -27,7 +27,7 @@ class PowerScan(Result):
 
     @property
     def table(self) -> pd.DataFrame:
-        """By power: the `fit`, its `slope`, and the mean, median and largest connectivity.
+        """Each power's `fit`, its `slope`, and the mean, median and largest connectivity.
 
         `fit` is R² of log frequency on log connectivity, and negative if the slope is positive.
         """

@@ -38,7 +38,7 @@ class CellTypes(Result):
 
     @property
     def effects(self) -> pd.DataFrame:
-        """For each pair of types: its mean in the two conditions, and Cliff's `delta`.
+        """The mean of each pair of types in the two conditions, and Cliff's `delta`.
 
         That runs from −1 to 1, and is positive if the second condition is higher. With donors it
         compares donors, and has a Mann–Whitney `p` and its Benjamini–Hochberg `q`. Without, it

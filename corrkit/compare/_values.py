@@ -32,7 +32,7 @@ class ValueTest(GroupTest):
 
     @property
     def table(self) -> pd.DataFrame:
-        """For each value: the groups' means, `t`, its own `p`, and the family-wise `q`.
+        """Each value's group means, `t`, its own `p`, and the family-wise `q`.
 
         These are NaN for a value that is the same in everyone.
         """

@@ -36,7 +36,8 @@ def embedding(
     ['0 (20)', '1 (20)']
     """
     check_result(result, Embedding, "embedding.tsne")
-    table, groups, ax = result.positions, result._groups, axes_or_new(ax, (9.5, 7))
+    table, groups = result.positions, result._groups
+    ax = axes_or_new(ax, (9.5, 4 if groups is not None and groups.nunique() == 2 else 7))
     points = table["x"].to_numpy() + 1j * table["y"].to_numpy()
     shown = np.flatnonzero(np.isfinite(points))
     colouring = _style.colouring(groups if color is None else color, table.index, shown)

@@ -37,6 +37,9 @@ def draw_edges(ax: Axes, segments: Points, weights: Floats, diameter: float, n_n
     opacities = np.clip(
         (0.65 * least**0.6 + (1.7 - 1.35 * least) * strength) / crowding**0.35, 0.05, 1
     )
+    # Among a few edges there is room to see even the weakest.
+    if len(weights) <= 40:
+        widths, opacities = np.maximum(widths, 0.6), np.maximum(opacities, 0.5)
     for sign, members in zip(_SIGNS, (weights >= 0, weights < 0), strict=True):
         if len(weakest_first := np.flatnonzero(members)[::-1]):
             lines = LineCollection(
@@ -101,7 +104,8 @@ def edge_entries(weights: Floats) -> list[Entry]:
     for sign, found in zip(_SIGNS, (weights[weights >= 0], weights[weights < 0]), strict=True):
         if len(found):
             ends = dict.fromkeys(
-                f"{end:.2f}" for end in sorted((found.min(), found.max()), key=abs)
+                f"{end:.{'1g' if 0 < abs(end) < 0.005 else '2f'}}"
+                for end in sorted((found.min(), found.max()), key=abs)
             )
             text = f"{sign}, {' to '.join(ends)}".replace("-", "−")
             entries.append(Entry(text, Line2D([], [], linewidth=1.5, **_SIGNS[sign])))

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from corrkit._core.correlation import CorrelationLike
 from corrkit.plot._canvas import axes_or_new, legend_beside
@@ -65,6 +65,8 @@ def spectrum(corr: Spectrum | CorrelationLike, *, ax: Axes | None = None) -> Axe
             ax.plot(part, heights, marker, color=SAFE_COLOURS[3], markersize=9, label=label)
     ax.set(xscale="log", xlabel="Eigenvalue", ylabel="Number of eigenvalues")
     ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    if 4 * low < high < 20 * low:
+        ax.xaxis.set_minor_locator(LogLocator(subs=(2, 3, 5)))
     ax.xaxis.set_minor_formatter(FormatStrFormatter("%g") if high < 20 * low else NullFormatter())
     legend_beside(ax)
     return ax

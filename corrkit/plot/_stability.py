@@ -92,7 +92,7 @@ def _dropping(result: CaseDropping, ax: Axes) -> Axes:
         ax.plot(mean, marker="osD^vPX"[at % 7], markersize=4, color=colour, label=as_text(name))
         low, high = by_share.quantile(0.05), by_share.quantile(0.95)
         ax.fill_between(mean.index, low, high, color=colour, alpha=0.2, linewidth=0)
-    ax.axhline(0.7, color=INK, linestyle="--", linewidth=0.8)
+    ax.axhline(0.7, color=INK, linestyle="--", linewidth=0.8, label="0.7, the least accepted")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xlabel="Cases dropped", ylabel="Correlation with the original")
     legend_beside(ax, "Mean, and 5% to 95%")

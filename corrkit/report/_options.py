@@ -1,5 +1,6 @@
 """The options of ``make report``, which arrive as text."""
 
+import re
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any, NamedTuple
@@ -9,6 +10,12 @@ import pandas as pd
 from corrkit._reading import read_table
 from corrkit._reading.labels import NoLabelsError
 from corrkit._runtime.options import check_choice
+
+_VARIABLE = re.compile(
+    r"(gene|probe|probeset|transcript|protein|metabolite|feature|variable|otu|asv|taxon|symbol)"
+    r"[ _.]?(id|name|symbol)?",
+    re.IGNORECASE,
+)
 
 
 class Options(NamedTuple):
@@ -20,9 +27,15 @@ class Options(NamedTuple):
     def read(self, path: str | PathLike[str]) -> pd.DataFrame:
         """Read a table. A first column that is no set of labels is left for `plan` to judge."""
         try:
-            return read_table(path, **self.reading)
+            table = read_table(path, **self.reading)
         except NoLabelsError:
             return read_table(path, index=None, **self.reading)
+        if "variables_in" not in self.reading and _VARIABLE.fullmatch(str(table.index.name)):
+            raise ValueError(
+                f"The rows are labelled {table.index.name!r}, which sounds like variables. Say "
+                "whether they are, with variables_in=rows or variables_in=columns."
+            )
+        return table
 
 
 def options(environment: Mapping[str, str]) -> Options:
@@ -38,9 +51,9 @@ def options(environment: Mapping[str, str]) -> Options:
     def keywords(*names: str) -> dict[str, Any]:
         return {k.lower(): _value(k, environment[k]) for k in names if environment.get(k)}
 
-    notation = "DECIMAL", "DELIMITER", "ENCODING", "DAYFIRST", "MISSING"
+    notation = "DECIMAL", "DELIMITER", "ENCODING", "DAYFIRST", "MISSING", "TEXT"
     return Options(
-        keywords("INDEX", "VARIABLES_IN", "SHEET", "HEADER", *notation),
+        keywords("INDEX", "VARIABLES_IN", "SHEET", "HEADER", "SKIP_LINES", *notation),
         keywords("TRANSFORM", "METHOD", "TIME_SERIES", "DROP"),
     )
 
@@ -51,6 +64,9 @@ def _value(name: str, text: str) -> Any:
         return text.lower() in ("yes", "true")
     if text.lower() == "none" and name in ("INDEX", "HEADER", "DROP"):
         return [] if name == "DROP" else None
-    if name in ("INDEX", "DROP", "MISSING"):
-        return [part.strip() for part in text.split(",")]
-    return int(text) if name == "HEADER" and text.isdecimal() else text
+    # A number is a position or a line, where read_table takes one.
+    numbered = name in ("INDEX", "SHEET", "HEADER", "SKIP_LINES")
+    listing = name in ("INDEX", "DROP", "MISSING", "TEXT", "SKIP_LINES")
+    parts = [part.strip() for part in text.split(",")] if listing else [text]
+    values = [int(part) if numbered and part.isdecimal() else part for part in parts]
+    return values if listing else values[0]

@@ -1,8 +1,9 @@
 """A first analysis of a table that nobody has described."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from functools import partial
+from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,28 @@ from corrkit import networks, prepare
 from corrkit._core.correlation import Correlation
 from corrkit._core.display import Result
 from corrkit._core.network import Network
-from corrkit._core.tables import TableLike, as_table, check_unique, in_time_order
+from corrkit._core.tables import TableLike, as_table
 from corrkit._correlate import correlate
-from corrkit._inference.serial import excess_false_positives
+from corrkit._inference.correction import false_discovery_rates
 from corrkit._kinds.methods import Method
-from corrkit._runtime.messages import counted, listed
+from corrkit._runtime.arrays import Floats
+from corrkit._runtime.draws import draws
+from corrkit._runtime.messages import counted
 from corrkit._runtime.options import check_choice
+from corrkit.report._columns import variables_of
+from corrkit.report._transforms import (
+    Transform,
+    common_depth,
+    false_positives,
+    guess,
+    transformed,
+    unrelated_counts,
+)
 
-Transform: TypeAlias = Literal["auto", "none", "log_returns", "differences", "clr"]
 EDGES_PER_VARIABLE = 3
 _MOST_IN_CORE = 500
+# Above this many variables, ranking all p-values can take an hour if values are heavily tied.
+_MOST_FOR_EXACT_Q = 1000
 
 
 @dataclass(frozen=True)
@@ -35,14 +48,14 @@ class Choice:
 class Plan(Result):
     """A table's correlations, and the choices that led to them. Make one with `plan`."""
 
-    def __init__(self, data: pd.DataFrame, corr: Correlation, choices: dict[str, Choice]) -> None:
-        self._data, self._corr, self._choices = data, corr, choices
-        # The work of the audit grows with the values, and faster where pairs must be ranked anew.
-        slow = bool(data.isna().any(axis=None)) or corr.method in ("kendall", "polychoric")
-        most = (2e7 / len(data)) ** 0.5 if slow else 7e5 / len(data)
-        size = int(np.clip(most, 30, _MOST_IN_CORE))
-        varied = np.argsort(-data.var().to_numpy(), kind="stable")[:size]
-        self._core = corr.subset(data.columns[np.sort(varied)])
+    def __init__(
+        self,
+        corr: Correlation,
+        core: Correlation,
+        choices: dict[str, Choice],
+        unrelated: Callable[[np.random.Generator], Floats] | None,
+    ) -> None:
+        self._corr, self._core, self._choices, self._unrelated = corr, core, choices, unrelated
 
     @property
     def corr(self) -> Correlation:
@@ -51,7 +64,7 @@ class Plan(Result):
 
     @property
     def core(self) -> Correlation:
-        """Those of the most variable ones, as many as can be audited in a minute or so."""
+        """Those of as many variables as can be drawn and audited in a minute or so."""
         return self._core
 
     @property
@@ -60,13 +73,41 @@ class Plan(Result):
         rows = {name: (own.what, own.why) for name, own in self._choices.items()}
         return pd.DataFrame.from_dict(rows, orient="index", columns=["choice", "reason"])
 
-    def network(self, *, core: bool = False) -> Network:
-        """Keep the strongest pairs, three a variable, that pass a 5% false discovery rate."""
-        corr = self._core if core else self._corr
-        size = len(corr._rows)
-        count = min(EDGES_PER_VARIABLE * size, size * (size - 1) // 2)
-        net = networks.top(corr, count, correction="bh")
-        return net._where(net._columns["q"] <= 0.05)
+    def network(self) -> Network:
+        """Keep the strongest significant pairs, at most three times as many as there are variables.
+
+        Significant means a false discovery rate of 5% over all pairs. Above 1,000 variables, `q` is
+        an upper bound, from the ranks among the edges alone.
+        """
+        size = len(self._corr._rows)
+        if size <= _MOST_FOR_EXACT_Q:
+            return self._passing(networks.significant(self._corr))._head(EDGES_PER_VARIABLE * size)
+        net = networks.top(self._corr, EDGES_PER_VARIABLE * size, correction="none")
+        p = np.nan_to_num(net._columns["p"], nan=1.0)
+        net._columns["q"] = np.minimum(
+            false_discovery_rates(p) * self._corr._pairs().count / len(p), 1
+        )
+        return self._passing(net)
+
+    def sketch(self) -> Network:
+        """Join each variable of the core to its three strongest partners, where significant."""
+        size, passed = len(self._core._rows), self._passing(networks.significant(self._core))
+        near = networks.knn(self._core, min(EDGES_PER_VARIABLE, size - 1))
+        keys, wanted = (net._ends[0] * size + net._ends[1] for net in (passed, near))
+        return passed._where(np.isin(keys, wanted))
+
+    def _passing(self, net: Network) -> Network:
+        net, unrelated = net._where(net._columns["q"] <= 0.05), self._unrelated
+        if unrelated is None:
+            return net
+        first, second = (self._corr._rows.get_indexer(net._nodes)[end] for end in net._ends)
+
+        def sizes(rng: np.random.Generator) -> Floats:
+            pairs = correlate(unrelated(rng), method=cast(Method, self._corr.method))._pairs()
+            return np.abs(pairs.values(pairs.keys(first, second)))
+
+        by_chance = np.fmax.reduce(list(draws(sizes, 19, 0, "Unrelated counts", 1)))
+        return net._where(~(net._sizes <= by_chance))
 
     def _summary(self) -> str:
         return self._corr._summary()
@@ -90,18 +131,16 @@ def plan(
     Parameters
     ----------
     data
-        Samples in rows. Columns that are not numbers, or are constant, are left out.
+        Samples in rows. Columns that are not numbers, constant or mostly empty are left out.
     transform
         With ``"auto"``, series that drift like a random walk become log returns if they are all
-        positive, and otherwise differences. Twenty or more columns of counts, whose totals differ
-        twofold between samples, become centred log-ratios.
+        positive, and otherwise differences. Counts of uneven depth are rarefied.
     method
         By default, phi for binary data and otherwise Spearman's, whose test holds for skewed data.
     time_series
         By default, true if neighbouring rows are too alike to count as independent.
     drop
-        The columns to leave out. By default, columns of whole numbers if they are under a tenth of
-        all, as ids and counters are.
+        The columns to leave out. By default, counters and whole numbers with names such as "id".
 
     Examples
     --------
@@ -111,13 +150,19 @@ def plan(
     'log_returns'
     """
     check_choice("transform", transform, get_args(Transform))
-    table, choices = _variables(data if isinstance(data, pd.DataFrame) else as_table(data), drop)
-    transform, why = _transform_for(table) if transform == "auto" else (transform, "As asked.")
-    table, sentence = _transformed(table, transform)
+    given, left_out = variables_of(data if isinstance(data, pd.DataFrame) else as_table(data), drop)
+    if min(given.shape[1], given.shape[0] - 2) < 2:
+        raise ValueError(
+            f"A report needs 4 samples of 2 variables that vary; got {given.shape}. {left_out}"
+        )
+    transform, why = guess(given, time_series) if transform == "auto" else (transform, "As asked.")
+    table, sentence = transformed(given, transform)
     table = prepare.drop_constant(table)
-    if min(table.shape[1], table.shape[0] - 2) < 2:
-        raise ValueError(f"A report needs 4 samples of 2 variables that vary; got {table.shape}.")
-    choices["Transform"] = Choice(transform, why, sentence)
+    size = f"{counted(len(given), 'sample')} × {counted(given.shape[1], 'variable')}"
+    choices = {
+        "Table": Choice(size, left_out or "Every column is a variable.", left_out),
+        "Transform": Choice(transform, f"{why} {sentence}".strip(), sentence),
+    }
 
     why = "As asked."
     if method is None and (table.nunique() == 2).all():
@@ -128,7 +173,7 @@ def plan(
 
     why = "As asked."
     if time_series is None:
-        rate = _false_positives(table)
+        rate = false_positives(table)
         time_series, why = rate is not None, "Neighbouring rows are not much alike."
         if rate is not None:
             why = (
@@ -138,67 +183,41 @@ def plan(
     choices["Rows"] = Choice("a time series" if time_series else "independent", why)
     holes = table.isna().to_numpy()
     why = f"{counted(int(holes.any(axis=0).sum()), 'variable')} with holes. Nothing is filled in."
-    choices["Missing"] = Choice(f"{holes.mean():.2%} of values", why)
-    return Plan(table, correlate(table, method=method, time_series=time_series), choices)
-
-
-def _variables(
-    frame: pd.DataFrame, drop: Iterable[Hashable] | None
-) -> tuple[pd.DataFrame, dict[str, Choice]]:
-    check_unique(frame.columns, "The variables")
-    asked = [] if drop is None else [drop] if isinstance(drop, str) else list(drop)
-    if unknown := [name for name in asked if name not in frame.columns]:
-        raise ValueError(f"There is no column {listed(unknown)} to drop.")
-    numbers = frame.drop(columns=asked).select_dtypes(["number", "bool", "boolean"])
-    if numbers.shape[1] < 2:
-        raise ValueError(f"A report needs two columns of numbers; got {listed(frame.columns)}.")
-    table = in_time_order(as_table(numbers))
-    flat = ~(table.min() < table.max()).to_numpy()
-    whole = ~(np.abs(table.to_numpy()) % 1 > 0).any(axis=0) & ~flat
-    codes = whole & (drop is None) & (whole.sum() < 0.1 * (~flat).sum())
-    reasons = {
-        "as asked": asked,
-        "as not all numbers": frame.columns.difference(table.columns, sort=False).drop(asked),
-        "as constant": table.columns[flat],
-        "as likely ids or counters": table.columns[codes],
-    }
-    why = " ".join(f"Left out {k}: {listed(own)}." for k, own in reasons.items() if len(own))
-    table = table.loc[:, ~(flat | codes)]
-    size = f"{counted(len(table), 'sample')} × {counted(table.shape[1], 'variable')}"
-    return table, {"Table": Choice(size, why or "Every column is used.", why)}
-
-
-def _false_positives(table: pd.DataFrame) -> float | None:
-    return excess_false_positives(np.ascontiguousarray(table.to_numpy().T), True, None)
-
-
-def _transform_for(table: pd.DataFrame) -> tuple[Transform, str]:
-    values = table.to_numpy()
-    if len(table) >= 40 and table.shape[1]:
-        # This is about 2n(1 − ρ), which for a random walk is near 10 at any length.
-        roughness = (table.diff() ** 2).mean() / table.var() * table.count()
-        if roughness.median() < 24 and _false_positives(table):
-            why = "The series drift, and drifting series correlate even when they are unrelated."
-            return "differences" if (values <= 0).any() else "log_returns", why
-    if table.shape[1] >= 20 and not ((values < 0) | (np.abs(values) % 1 > 0)).any():
-        low, high = np.quantile(np.nansum(values, axis=1), [0.05, 0.95])
-        if high > 2 * low and np.nanmax(values) > 20:
-            return "clr", "These look like counts, which all rise with the total of their sample."
-    return "none", "The values look like neither drifting series nor counts."
-
-
-def _transformed(table: pd.DataFrame, transform: Transform) -> tuple[pd.DataFrame, str]:
-    if transform == "log_returns":
-        return prepare.log_returns(table), "Values were turned into log returns."
-    if transform == "differences":
-        return table.diff().iloc[1:], "Values were turned into changes from row to row."
-    if transform == "none":
-        return table, ""
-    common = table.loc[:, (table != 0).where(table.notna()).mean() >= 0.3]
-    if common.shape[1] < 3:
-        raise ValueError("Log-ratios need three variables that are above zero in 30% of samples.")
-    added = 0.5 * float(common[common > 0].min(axis=None))  # type: ignore[arg-type]
-    return prepare.clr(common, pseudocount=added), (
-        f"The {common.shape[1]:,} of {table.shape[1]:,} variables that were above zero in 30% of "
-        f"samples were turned into centred log-ratios, with a pseudocount of {added:.3g}."
+    choices["Missing"] = Choice(
+        f"{holes.mean():.2%} of values",
+        why,
+        ", each pair on the samples that it shares" * bool(holes.any()),
     )
+    corr, unrelated = correlate(table, method=method, time_series=time_series), None
+    core, choices["Figures"] = _core_of(table, corr)
+    if transform == "rarefy":
+        unrelated = partial(unrelated_counts, table, common_depth(given))
+        sentence = (
+            "Each edge also had to be stronger than the same pair in 19 simulated tables of "
+            "unrelated amounts, whose shares had the same means and variances."
+        )
+        why = (
+            "When one variable's share rises, all others fall. The edges allow for that; one "
+            "eigenvalue, and the communities and the audit with it, may reflect it."
+        )
+        choices["Shares"] = Choice("edges checked by simulation", why, sentence)
+    return Plan(corr, core, choices, unrelated)
+
+
+def _core_of(table: pd.DataFrame, corr: Correlation) -> tuple[Correlation, Choice]:
+    # The work of the audit grows with the values, and faster where pairs must be ranked anew.
+    slow = bool(table.isna().any(axis=None)) or corr.method in ("kendall", "polychoric")
+    size = int(np.clip((2e7 / len(table)) ** 0.5 if slow else 7e5 / len(table), 30, _MOST_IN_CORE))
+    if size >= table.shape[1]:
+        return corr, Choice("all variables", "The table is small enough.")
+    spreads = table.std().to_numpy()
+    low, high = np.quantile(spreads, [0.05, 0.95])
+    if high > 20 * low:
+        which, why = "chosen at random", "Their units differ too much to choose by variance."
+        order = np.random.default_rng(0).permutation(len(spreads))
+    else:
+        which, why = "with the largest variance", "The others are in the edge table alone."
+        order = np.argsort(-spreads, kind="stable")
+    what = f"{size} variables {which}"
+    choice = Choice(what, why, f"Analyses beyond the edges used {what}.")
+    return corr.subset(table.columns[np.sort(order[:size])]), choice

@@ -56,23 +56,24 @@ def methods(
     """
     if not isinstance(plan, Plan):
         raise TypeError(f"plan must come from ck.report.plan; got a {type(plan).__name__}.")
-    corr, size, n_core = plan.corr, len(plan.corr._rows), len(plan.core._rows)
-    holes = bool(plan._data.isna().any(axis=None))
-    parts = [choice.sentence for choice in plan._choices.values()]
-    parts += [
+    corr, size = plan.corr, len(plan.corr._rows)
+    said = {name: choice.sentence for name, choice in plan._choices.items()}
+    parts = [
+        said["Table"],
+        said["Transform"],
         f"We computed {_COEFFICIENTS[corr.method]} between {size:,} variables over "
-        f"{corr.n_samples:,} samples{', each pair on the samples that it shares' * holes}.",
+        f"{corr.n_samples:,} samples{said['Missing']}.",
         "Tests allowed for autocorrelation by Bartlett's effective sample size."
         if corr.time_series
         else "Tests took the samples to be independent.",
-        f"Edges are those of the {EDGES_PER_VARIABLE * size:,} pairs with the largest absolute "
-        "correlation that pass a false discovery rate of 0.05 over all pairs (Benjamini–Hochberg).",
-        f"Further analyses used the {n_core:,} variables with the largest variance."
-        * (n_core < size),
+        "Edges are the pairs with the largest absolute correlation that pass a false discovery "
+        f"rate of 0.05 over all pairs (Benjamini–Hochberg), up to {EDGES_PER_VARIABLE * size:,}.",
+        said.get("Shares", ""),
+        said["Figures"],
     ]
     if communities is not None:
         parts.append(
-            f"Communities were found by modularity for correlation matrices under the "
+            f"We searched for communities by modularity for correlation matrices under the "
             f"{communities.null} null (MacMahon and Garlaschelli 2015), joining only groups with a "
             "significant tie."
         )

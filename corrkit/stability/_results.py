@@ -128,7 +128,7 @@ class CommunityStability(Resampled):
 
     @property
     def table(self) -> pd.DataFrame:
-        """Each variable's `community`, and its `stability`: its mean co-assignment within that."""
+        """Each variable's `community`, and its `stability`, its mean co-assignment within that."""
         return self._table.copy()
 
     def plot(self, **options: Any) -> "Axes":

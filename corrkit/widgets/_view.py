@@ -42,7 +42,6 @@ class Views:
     def __init__(self, corr: Correlation, groups: pd.Series | None) -> None:
         self._corr, self._groups = corr, groups
         self.network = lru_cache(16)(self._network)
-        self._positions = lru_cache(16)(lambda build: plot.layout(self.network(build)))
         self._matrix = lru_cache(16)(self._draw_matrix)
         # The slowest choice is made ready now. If it fails, choosing it says why.
         if len(corr._rows) <= MOST_FOR_WHOLE:
@@ -68,10 +67,7 @@ class Views:
         net = self.network(build)
         color = measures.degree(net).astype(float) if colour == "degree" else self._kinds(colour)
         names = None if at is None else self._around(net, at, _MOST_NAMED)
-        options = {"color": color, "labels": names, "positions": self._positions(build)}
-        # Given positions would make it draw all isolated nodes, however many.
-        few = int((measures.degree(net) == 0).sum()) <= 500 or not len(net._sizes)
-        return png(lambda ax: net.plot(ax=ax, isolated=few, **options), NETWORK_INCHES)
+        return png(lambda ax: net.plot(ax=ax, color=color, labels=names), NETWORK_INCHES)
 
     def matrix(self, build: Build, colour: str, at: int | None) -> bytes:
         """Draw the matrix: of a variable's neighbours, of all variables, or of the hubs of many."""

@@ -1,4 +1,5 @@
 import _thread
+import signal
 import subprocess
 import sys
 import threading
@@ -40,7 +41,10 @@ def test_every_public_name_loads():
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, ZeroDivisionError])
-def test_an_interrupt_or_error_stops_every_thread(failure):
+def test_an_interrupt_or_error_stops_every_thread(failure, request):
+    # A job that a shell starts in the background ignores interrupts.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     blas, started = threadpoolctl.threadpool_info(), []
 
     def work(task):
