@@ -26,7 +26,7 @@ report: $(READY)
 	@"$(BIN)/python" report/make.py
 
 test: $(READY)
-	"$(BIN)/pytest" -q
+	"$(BIN)/pytest" -q --numprocesses 2 --dist loadfile
 	"$(BIN)/pytest" -q --nbval --nbval-current-env -W default notebooks
 
 lint: $(READY)

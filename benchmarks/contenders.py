@@ -57,6 +57,25 @@ def corals_difference(data, count):
     return lambda: baselines.corals_differences(*np.split(data, 2), count)
 
 
+def corrkit_on_cpu(data, builder, argument):
+    return built(builder, data, argument)
+
+
+def corrkit_on_gpu(data, builder, argument):
+    import corrkit as ck
+
+    ck.config(device="cuda")
+    return built(builder, data, argument)
+
+
+def widestats_pairs(data, builder, argument):
+    import widestats
+
+    # It is faster with corrkit's tiles than with its default.
+    options = {"threshold" if builder == "threshold" else "top": argument, "tile": 8192}
+    return lambda: widestats.cor_pairs(data, device="cuda", **options)
+
+
 def corrkit_knn(data, count):
     return built("knn", data, 10)
 
@@ -281,6 +300,8 @@ def corals(data, count):
 def as_array(result, n_variables):
     if hasattr(result, "source"):
         return result.source.to_numpy() * n_variables + result.target.to_numpy()
+    if hasattr(result, "j"):
+        return np.minimum(result.i, result.j) * n_variables + np.maximum(result.i, result.j)
     return np.asarray([] if result is None else result)
 
 

@@ -9,6 +9,7 @@ from evidence import evidence
 from explorer import explorer
 from finance import finance
 from genes import genes
+from gpu import gpu
 from graphical import graphical
 from harness import print_machine
 from kinds import kinds, long_kendall, significant
@@ -32,6 +33,7 @@ SUITES = {
         differences,
         wide,
         huge,
+        gpu,
         explorer,
         startup,
     )
@@ -41,5 +43,5 @@ if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SUITES):
         sys.exit(f"The suites are {', '.join(SUITES)}; got {', '.join(unknown)}.")
     print_machine()
-    for name in sys.argv[1:] or [name for name in SUITES if name != "huge"]:
+    for name in sys.argv[1:] or [name for name in SUITES if name not in ("huge", "gpu")]:
         SUITES[name]()

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from corrkit._engine.device import DeviceScreen
 from corrkit._engine.pairs import Pairs
 from corrkit._engine.ranking import Ranking, strongest_first
 from corrkit._engine.strongest import BYTES_PER_EDGE
@@ -41,6 +42,21 @@ class Nearest(Sieve):
         with self._lock:
             for owner in owners:
                 _offer(owner, scores, keys, self.ranking.lowest, self.margin, *heaps)
+
+    def sweep(self, label: str | None) -> None:
+        if self._device:
+            self._raise_bounds(self._device)
+        super().sweep(label)
+
+    def _raise_bounds(self, device: DeviceScreen) -> None:
+        """Fill spare heaps from a sample, or a device's large first tiles would all come back."""
+        sizes = np.bincount(self.groups[: self.pairs.n_variables])
+        count = max(8, 2 * int(np.max(np.diff(self.starts) // sizes)))
+        heaps = (self.starts, self.scores.copy(), self.keys.copy(), self.bounds)
+        for own, screened in device.samples(self.pairs, self.ranking, self.groups, count):
+            least = screened.astype(np.float64).ravel() - self.margin
+            owners, keys = np.repeat(self.groups[own], count), np.zeros(len(least), np.int64)
+            _offer(owners, least, keys, self.ranking.lowest, self.margin, *heaps)
 
     def scout(self) -> Callable[[Pairs], Sieve]:
         groups, capacities = self.groups[: self.pairs.n_variables], np.diff(self.starts)
@@ -109,5 +125,5 @@ def _offer(
             scores[place], keys[place] = scores[child], keys[child]
             place = child
         scores[place], keys[place] = score, key
-        if keys[top] != EMPTY:
+        if keys[top] != EMPTY and scores[top] - margin > bounds[group]:
             bounds[group] = scores[top] - margin

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from corrkit._engine.device import DeviceScreen
+from corrkit._engine.device import device_screen
 from corrkit._engine.pairs import Pairs, Strip
 from corrkit._engine.ranking import Ranking
 from corrkit._engine.scan import LANES, scan, sign_masks
@@ -15,7 +15,7 @@ from corrkit._engine.source import TileSource
 from corrkit._runtime.arrays import Floats, Floats32, Ints, Ints32
 from corrkit._runtime.cluster import cluster_threads, on_cluster
 from corrkit._runtime.config import settings
-from corrkit._runtime.threads import is_worker
+from corrkit._runtime.threads import is_worker, run_in_chunks
 
 # Large enough to spread the cost of a Python call, small enough to keep the bounds fresh.
 _BATCH = 8192
@@ -42,8 +42,7 @@ class Sieve(ABC):
         self.pairs = pairs
         self.ranking = ranking
         device = None if is_worker() else settings().device
-        factors = [] if device is None else pairs.source.factors()
-        self._device = DeviceScreen(device, factors) if factors else None
+        self._device = None if device is None else device_screen(device, pairs.source)
         self.margin = (self._device or pairs.source).margin + _FLOAT32_SLACK
         n_bounds = 1 if groups is None else int(groups.max()) + 1
         self.groups = np.empty(0, np.int32) if groups is None else np.pad(groups, (0, LANES))
@@ -59,8 +58,8 @@ class Sieve(ABC):
         pairs, side = self.pairs, self.pairs.source.screen_side
         if self._device:
             found = self._device.candidates(pairs, self.ranking, self.bounds, self.groups, label)
-            for first, second in found:
-                self.accept(first, second, pairs.values(pairs.keys(first, second)))
+            for keys in found:
+                run_in_chunks(partial(self._settle, keys), len(keys), width=8, label=None)
         elif n_threads := cluster_threads():
             strips = pairs.strips(side, n_threads)
             count = max(8 * n_threads, pairs.count // self.pairs_per_task)
@@ -123,6 +122,10 @@ class Sieve(ABC):
                 yield 0
             yield 1
         self._recompute(found, count)
+
+    def _settle(self, keys: Ints, part: slice) -> None:
+        first, second = self.pairs.ends(keys[part])
+        self.accept(first, second, self.pairs.source.values(first, second))
 
     def _recompute(self, found: Ints, count: int) -> None:
         if count:

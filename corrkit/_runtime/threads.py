@@ -48,7 +48,9 @@ def run_tasks(
                 progress.show(done)
 
 
-def run_in_chunks(work: Callable[[slice], object], length: int, *, width: int, label: str) -> None:
+def run_in_chunks(
+    work: Callable[[slice], object], length: int, *, width: int, label: str | None
+) -> None:
     """Call `work` on slices that cover `length` items of `width` values each."""
     step = max(1, _VALUES_PER_CHUNK // max(1, width))
 
