@@ -35,6 +35,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas-stubs
   - pytest>=8
+  - pytest-xdist>=3.5
   - ruff>=0.6
   # corrkit itself, and the packages whose conda-forge builds can lag: python-calamine comes with it
   - pip:

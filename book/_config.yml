@@ -16,7 +16,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
   local_extensions:
-    results: book/_extensions
+    results: _extensions
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none
