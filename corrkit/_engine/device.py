@@ -1,8 +1,9 @@
 """Screen tiles with any array API namespace, such as CuPy's on a GPU."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,9 +16,13 @@ from corrkit._runtime.arrays import Floats32, Ints, Ints32
 from corrkit._runtime.config import settings
 from corrkit._runtime.threads import in_turn
 
+Tile: TypeAlias = tuple[slice, slice]
+
 SIDE = 8192
 #: The survivors that come back together: enough to keep all the host's threads busy.
 BATCH = 2**20
+#: Recomputing this share of all pairs costs the host about as much as screening them itself.
+MOST_RETURNED = 1 / 32
 # A GPU may cut each factor to the 10 bits of TF32, and round sums towards zero.
 _CUT_FACTORS = 2.0**-9 * 1.001
 # Sampling more partners costs products, and sampling fewer lets more pairs come back.
@@ -29,39 +34,57 @@ class DeviceScreen:
 
     def __init__(self, xp: Any, factors: list[tuple[int, Floats32]]) -> None:
         self.xp = xp
-        vectors = np.hstack([own for _, own in factors])
+        vectors = np.hstack([own for _, own in factors]) if factors[1:] else factors[0][1]
         self._vectors, self._defined = xp.asarray(vectors), ~np.isnan(vectors.sum(axis=1))
         signs = np.concatenate([np.full(v.shape[1], sign, np.float32) for sign, v in factors])
         self._signs = xp.asarray(signs)
         self.margin = len(factors) * (_CUT_FACTORS + 2 * product_margin(len(signs)))
 
     def candidates(
-        self, pairs: Pairs, ranking: Ranking, bounds: Floats32, groups: Ints32, label: str | None
+        self,
+        tiles: deque[Tile],
+        ranking: Ranking,
+        bounds: Floats32,
+        groups: Ints32,
+        label: str | None,
     ) -> Iterator[Ints]:
-        """Give batches of keys, reading `bounds` afresh for each tile, as `Sieve` describes."""
-        xp, held = self.xp, []
-        tiles = [(strip.rows, own) for strip in pairs.strips(_side(), 1) for own in strip.columns()]
-        for rows, columns in in_turn(tiles, label):
-            scores = self._scores(self._vectors[rows, :], self._vectors[columns, :], ranking)
-            if len(groups):
-                down, across = (xp.asarray(bounds[groups[part]]) for part in (rows, columns))
-                passed = (scores >= down[:, None]) | (scores >= across[None, :])
-                passed &= self._apart(groups[rows], groups[columns])
-            else:
-                passed = scores >= float(bounds[0])
-            del scores
-            if rows.start == columns.start:
-                passed = xp.triu(passed, k=1)
-            places, width = xp.nonzero(xp.reshape(passed, (-1,)))[0], columns.stop - columns.start
-            for start in range(0, places.shape[0], BATCH):
-                part = xp.astype(places[start : min(start + BATCH, places.shape[0])], xp.int64)
-                keys = pairs.keys(part // width + rows.start, part % width + columns.start)
-                held.append(self._to_host(keys))
-                if sum(map(len, held)) >= BATCH:
-                    yield np.concatenate(held)
+        """Give batches of pairs, as two rows of ends, reading `bounds` afresh for each tile.
+
+        Tiles are taken from `tiles` as they are done. If too many pairs pass, the rest are left.
+        """
+        allowed = MOST_RETURNED * sum((a.stop - a.start) * (b.stop - b.start) for a, b in tiles)
+        batch, held = min(BATCH, settings().memory // 256 + 1), []
+        for rows, columns in in_turn(list(tiles), label):
+            places = self._passing(rows, columns, ranking, bounds, groups)
+            if (allowed := allowed - places.shape[0]) < 0:
+                break
+            tiles.popleft()
+            for start in range(0, places.shape[0], batch):
+                # The host does the arithmetic, as some devices have no 64-bit integers.
+                part = self._to_host(places[start : min(start + batch, places.shape[0])])
+                ends = np.stack(np.divmod(part.astype(np.int64), columns.stop - columns.start))
+                held.append(ends + np.array([[rows.start], [columns.start]]))
+                if sum(own.shape[1] for own in held) >= batch:
+                    yield np.hstack(held)
                     held = []
         if held:
-            yield np.concatenate(held)
+            yield np.hstack(held)
+
+    def _passing(
+        self, rows: slice, columns: slice, ranking: Ranking, bounds: Floats32, groups: Ints32
+    ) -> Any:
+        xp = self.xp
+        scores = self._scores(self._vectors[rows, :], self._vectors[columns, :], ranking)
+        if len(groups):
+            down, across = (xp.asarray(bounds[groups[part]]) for part in (rows, columns))
+            passed = (scores >= down[:, None]) | (scores >= across[None, :])
+            passed &= self._apart(groups[rows], groups[columns])
+        else:
+            passed = scores >= float(bounds[0])
+        del scores
+        if rows.start == columns.start:
+            passed = xp.triu(passed, k=1)
+        return xp.nonzero(xp.reshape(passed, (-1,)))[0]
 
     def samples(
         self, pairs: Pairs, ranking: Ranking, groups: Ints32, count: int
@@ -103,6 +126,11 @@ class DeviceScreen:
     def _to_host(self, array: Any) -> Any:
         # CuPy's own call, since DLPack cannot copy from a GPU in all its versions.
         return getattr(self.xp, "asnumpy", np.from_dlpack)(array)
+
+
+def device_tiles(pairs: Pairs) -> deque[Tile]:
+    """Cover the pairs with tiles of rows and columns, large enough to keep a GPU busy."""
+    return deque((strip.rows, own) for strip in pairs.strips(_side(), 1) for own in strip.columns())
 
 
 def _side() -> int:

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from corrkit._engine.device import device_screen
+from corrkit._engine.device import DeviceScreen, device_screen, device_tiles
 from corrkit._engine.pairs import Pairs, Strip
 from corrkit._engine.ranking import Ranking
 from corrkit._engine.scan import LANES, scan, sign_masks
@@ -15,11 +15,11 @@ from corrkit._engine.source import TileSource
 from corrkit._runtime.arrays import Floats, Floats32, Ints, Ints32
 from corrkit._runtime.cluster import cluster_threads, on_cluster
 from corrkit._runtime.config import settings
-from corrkit._runtime.threads import is_worker, run_in_chunks
+from corrkit._runtime.threads import is_worker, run_in_chunks, run_tasks
 
 # Large enough to spread the cost of a Python call, small enough to keep the bounds fresh.
 _BATCH = 8192
-# Covers the rounding to float32 of a bound and of a value, when both are under 4 in size.
+# Covers the rounding to float32 of a value and, twice, of a bound, when both are under 4 in size.
 _FLOAT32_SLACK = 2.0**-21
 
 
@@ -57,9 +57,7 @@ class Sieve(ABC):
         """Pass over all pairs."""
         pairs, side = self.pairs, self.pairs.source.screen_side
         if self._device:
-            found = self._device.candidates(pairs, self.ranking, self.bounds, self.groups, label)
-            for keys in found:
-                run_in_chunks(partial(self._settle, keys), len(keys), width=8, label=None)
+            self._sweep_on(self._device, label)
         elif n_threads := cluster_threads():
             strips = pairs.strips(side, n_threads)
             count = max(8 * n_threads, pairs.count // self.pairs_per_task)
@@ -82,6 +80,25 @@ class Sieve(ABC):
     def kept(self) -> tuple[Ints, Floats]:
         """Give the keys and values that a scout has to send back."""
         raise TypeError(f"A {type(self).__name__} is no scout.")
+
+    def _sweep_on(self, device: DeviceScreen, label: str | None) -> None:
+        tiles, source = device_tiles(self.pairs), self.pairs.source
+        for found in device.candidates(tiles, self.ranking, self.bounds, self.groups, label):
+            run_in_chunks(partial(self._settle, found), found.shape[1], width=8, label=None)
+        if not tiles:
+            return
+        # The host's finer screen and small tiles cope with scores that crowd around a bound.
+        self.bounds += device.margin - source.margin
+        self._device, self.margin, side = None, source.margin + _FLOAT32_SLACK, source.screen_side
+        strips = [
+            Strip(
+                slice(top, min(top + side, rows.stop)),
+                range(max(top, columns.start), columns.stop, side),
+            )
+            for rows, columns in tiles
+            for top in range(rows.start, rows.stop, side)
+        ]
+        run_tasks(self._sift, strips, total=sum(len(own.starts) for own in strips), label=label)
 
     def _sift(self, strip: Strip) -> Iterator[int]:
         masks, find = (
@@ -123,9 +140,8 @@ class Sieve(ABC):
             yield 1
         self._recompute(found, count)
 
-    def _settle(self, keys: Ints, part: slice) -> None:
-        first, second = self.pairs.ends(keys[part])
-        self.accept(first, second, self.pairs.source.values(first, second))
+    def _settle(self, found: Ints, part: slice) -> None:
+        self._recompute(found[:, part], part.stop - part.start)
 
     def _recompute(self, found: Ints, count: int) -> None:
         if count:

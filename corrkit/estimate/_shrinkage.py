@@ -32,8 +32,9 @@ def shrink(
         The correlations.
     intensity
         The target's share, from 0 to 1. By default, the share with the least expected squared
-        error (Ledoit and Wolf 2003, 2004), estimated from the rows. For a wrapped matrix it comes
-        from n, as for normal data, and only the identity will do.
+        error (Ledoit and Wolf 2003, 2004), estimated from the rows, and allowing for the memory
+        of a time series. For a wrapped matrix it comes from n, as for normal data, and only the
+        identity will do.
     target
         ``"identity"`` pulls every pair towards zero, and stays lazy at any size. ``"index"`` pulls
         it towards what the two variables share through the mean of all, which suits stocks; it

@@ -72,7 +72,7 @@ def correlation_clustering(corr: CorrelationLike) -> pd.Series:
     """Measure how strongly each variable's partners correlate once it is held fixed.
 
     This is the mean size of their partial correlations, weighted by their correlations with it
-    (Masuda and others 2018). It needs no threshold, and gives no credit for the triangles that
+    (Masuda, Sakaki and others 2018). It needs no threshold, and gives no credit for triangles that
     correlation itself implies. It needs the whole matrix, and costs O(p³).
 
     Examples

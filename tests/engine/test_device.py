@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import corrkit as ck
-from corrkit._engine import device
+from corrkit._engine import device, source
 from corrkit._engine.nearest import Nearest
 from tests.engine.back_ends import MATRICES, all_edges
 from tests.support import quietly
@@ -28,6 +28,7 @@ COARSE = types.SimpleNamespace(
 def namespace(request, monkeypatch):
     monkeypatch.setattr(device, "SIDE", 250)
     monkeypatch.setattr(device, "BATCH", 20_000)
+    monkeypatch.setattr(device, "MOST_RETURNED", 1)
     if request.param == "tf32":
         return COARSE
     module = pytest.importorskip(request.param)
@@ -42,6 +43,27 @@ def test_a_device_gives_the_same_edges(name, namespace, monkeypatch):
         monkeypatch.delattr("corrkit._engine.sweep.scan")
     with ck.config(device=namespace):
         pd.testing.assert_frame_equal(all_edges(corr), expected, check_exact=True)
+
+
+@pytest.mark.parametrize("share", [0, 0.0005, 0.01])
+@pytest.mark.parametrize("name", ["ties", "two tables", "difference"])
+def test_the_host_can_take_over_at_any_tile(name, share, namespace, monkeypatch):
+    monkeypatch.setattr(device, "MOST_RETURNED", share)
+    monkeypatch.setattr(source, "LARGEST_TILE", 96)
+    corr = quietly(MATRICES[name])
+    expected = all_edges(corr)
+    with ck.config(device=namespace):
+        pd.testing.assert_frame_equal(all_edges(corr), expected, check_exact=True)
+
+
+def test_pairs_are_numbered_beyond_32_bits_on_a_device_without_them():
+    narrow = vars(np) | {"nonzero": lambda x: [np.flatnonzero(x).astype(np.int32)]}
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 50_020)))
+    corr = ck.correlate(data.iloc[:, :50_000], data.iloc[:, 50_000:])
+    with ck.config(device=types.SimpleNamespace(**narrow | {"int64": np.int32})):
+        found = ck.networks.threshold(corr, 0.7).edges
+    assert found.source.max() > 2**31 / 50_020
+    assert found.equals(ck.networks.threshold(corr, 0.7).edges)
 
 
 @pytest.mark.parametrize("by", ["absolute", "signed", "positive", "negative"])
@@ -62,18 +84,32 @@ def test_neighbours_closer_than_the_devices_precision_are_told_apart(by, noise, 
         pd.testing.assert_frame_equal(quietly(build), expected, check_exact=True)
 
 
-def test_few_pairs_leave_the_device_for_neighbours(namespace, monkeypatch):
-    returned, accept = [], Nearest.accept
+@pytest.fixture
+def recomputed(monkeypatch):
+    counts, accept = [], Nearest.accept
 
     def counting(self, first, second, values):
-        returned.append(len(first))
+        counts.append(len(first))
         accept(self, first, second, values)
 
     monkeypatch.setattr(Nearest, "accept", counting)
+    return counts
+
+
+def test_few_pairs_leave_the_device_for_neighbours(namespace, recomputed):
     corr = ck.correlate(np.random.default_rng(0).normal(size=(30, 1000)))
     with ck.config(device=namespace):
         ck.networks.knn(corr, 3)
-    assert 0 < sum(returned) < 1000 * 30
+    assert 0 < sum(recomputed) < 1000 * 30
+
+
+def test_scores_within_the_devices_margin_are_not_all_recomputed(recomputed):
+    # Nearly all pairs of rare events correlate −0.001, which a device cannot tell from 0.
+    events = np.random.default_rng(0).random((1500, 1500)) < 0.001
+    corr = quietly(ck.correlate, events.astype(float))
+    with ck.config(device=np):
+        ck.networks.knn(corr, 10, by="positive")
+    assert 0 < sum(recomputed) < 0.1 * 1500**2 / 2
 
 
 def test_a_stream_is_the_same_and_its_data_are_sent_once_and_freed(
