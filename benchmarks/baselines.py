@@ -81,11 +81,11 @@ def corals_top(data, count):
     return as_keys(rows, columns, size)
 
 
-def corals_differences(first, second, count, **options):
+def corals_differences(first, second, count):
     from corals.correlation.topkdiff.default import cor_topkdiff
 
     with threadpool_limits(1):
-        _, (rows, columns) = cor_topkdiff(first, second, k=2 * count, n_jobs=N_CORES, **options)
+        _, (rows, columns) = cor_topkdiff(first, second, k=2 * count, n_jobs=N_CORES)
     return as_keys(rows, columns, first.shape[1])
 
 

@@ -71,7 +71,7 @@ def corrkit_on_gpu(data, builder, argument):
 def widestats_pairs(data, builder, argument):
     import widestats
 
-    # It is faster with corrkit's tiles than with its default.
+    # The same tiles as corrkit's. Its default of 2,048 has not been timed against these.
     options = {"threshold" if builder == "threshold" else "top": argument, "tile": 8192}
     return lambda: widestats.cor_pairs(data, device="cuda", **options)
 

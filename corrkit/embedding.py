@@ -11,7 +11,7 @@ from corrkit._core.display import Result
 from corrkit._core.partition import Groups, as_labels
 from corrkit._core.tables import by_variable
 from corrkit._engine.nearest import EMPTY, Nearest
-from corrkit._engine.ranking import ranking_for
+from corrkit._engine.ranking import distances, ranking_for
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.config import require_memory, settings
 from corrkit._runtime.messages import counted
@@ -118,7 +118,7 @@ def _mapped(
         raise ValueError("Some variables share rows with too few others; leave out the emptiest.")
     order = np.lexsort((nearest.keys, -nearest.scores, np.repeat(everyone, k)))
     others = np.add(*pairs.ends(nearest.keys[order])).reshape(size, k) - everyone[:, None]
-    far = np.sqrt(2 - 2 * nearest.scores[order]).reshape(size, k)
+    far = distances(nearest.scores[order], signed=True).reshape(size, k)
     # scikit-learn expects each variable as its own first neighbour.
     columns = np.column_stack([everyone, others]).astype(np.int32).ravel()
     starts = np.arange(0, len(columns) + 1, k + 1, dtype=np.int32)

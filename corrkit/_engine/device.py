@@ -21,7 +21,7 @@ Tile: TypeAlias = tuple[slice, slice]
 SIDE = 8192
 #: The survivors that come back together: enough to keep all the host's threads busy.
 BATCH = 2**20
-#: Recomputing this share of all pairs costs the host about as much as screening them itself.
+#: An estimate of the share of pairs at which recomputing them costs the host a whole sweep.
 MOST_RETURNED = 1 / 32
 # A GPU may cut each factor to the 10 bits of TF32, and round sums towards zero.
 _CUT_FACTORS = 2.0**-9 * 1.001
@@ -95,14 +95,17 @@ class DeviceScreen:
         variable's own group, and NaN if the variable is undefined.
         """
         xp, side = self.xp, _side()
+        usable = {
+            part: part.start + np.flatnonzero(self._defined[part.start : part.stop])
+            for part in {pairs.rows, pairs.columns}
+        }
         blocks = [
-            (slice(left, min(left + side, own.stop)), others)
+            (slice(left, min(left + side, own.stop)), usable[others])
             for own, others in {(pairs.rows, pairs.columns), (pairs.columns, pairs.rows)}
             for left in own[::side]
         ]
         rng = np.random.default_rng(0)
-        for own, others in in_turn(blocks, "Sampling pairs"):
-            defined = others.start + np.flatnonzero(self._defined[others.start : others.stop])
+        for own, defined in in_turn(blocks, "Sampling pairs"):
             lot = min(len(defined), max(side, len(defined) // _ONE_PARTNER_IN)) // count
             if not lot or count > side:
                 continue

@@ -128,8 +128,10 @@ class config:
 
 
 def _to_namespace(device: object) -> Any:
-    if device == "cpu" or hasattr(device, "matmul"):
-        return None if device == "cpu" else device
+    if device == "cpu":
+        return None
+    if hasattr(device, "matmul"):
+        return device
     if device != "cuda":
         raise ValueError(f"device must be 'cpu', 'cuda' or an array API module; got {device!r}.")
     try:

@@ -35,7 +35,7 @@ def draws(
 
     def one(number: int) -> Iterator[int]:
         with silenced():
-            ready[number] = draw(np.random.default_rng([entropy, number]))
+            ready[number] = _numbered(draw, entropy, number)
         yield 1
 
     def stream() -> Iterator[Value]:
@@ -55,10 +55,14 @@ def draws(
     )
 
 
+def _numbered(draw: Callable[[np.random.Generator], Value], entropy: int, number: int) -> Value:
+    return draw(np.random.default_rng([entropy, number]))
+
+
 def _some_draws(
     draw: Callable[[np.random.Generator], Value], numbers: range, entropy: int
 ) -> list[Value]:
-    return [draw(np.random.default_rng([entropy, number])) for number in numbers]
+    return [_numbered(draw, entropy, number) for number in numbers]
 
 
 class Attempts(Generic[Value]):

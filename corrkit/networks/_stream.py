@@ -23,6 +23,7 @@ from corrkit.networks._unfinished import Unfinished, read_part, unfinished
 
 #: About as many pairs as take a few seconds, which is the most that an interruption loses.
 PAIRS_PER_BAND = 2**33
+_ABOVE_ANY_SCORE = 3.0
 
 
 class EdgeFile(Result):
@@ -85,10 +86,9 @@ def stream(
         cutoff = check_cutoff(corr, cutoff, by)
     with unfinished(target, [corr._estimate.source, corr._split, by, count, cutoff]) as work:
         if work.floor is None:
-            first = (
-                cutoff if count is None else guess_floor(pairs, ranking, count) if count else 3.0
-            )
-            work.start(max(float(first or 0), ranking.lowest))
+            if cutoff is None:
+                cutoff = guess_floor(pairs, ranking, count) if count else _ABOVE_ANY_SCORE
+            work.start(max(float(cutoff), ranking.lowest))
         _fill(work, pairs, ranking, count)
         # The guess can be too high, and then the search is repeated from a lower floor.
         while count and work.n_found() < count and (floor := work.floor or 0) > ranking.lowest:

@@ -80,11 +80,9 @@ def transformed(table: pd.DataFrame, transform: Transform) -> tuple[pd.DataFrame
         return table, ""
     whole, said = _whole(table), ""
     if 0.9 <= whole.mean() < 1:
-        table, said = (
-            table.loc[:, whole],
-            f" Left out as not counts: {listed(table.columns[~whole])}.",
-        )
-    if transform == "rarefy" and not _whole(table).all():
+        said = f" Left out as not counts: {listed(table.columns[~whole])}."
+        table = table.loc[:, whole]
+    elif transform == "rarefy" and not whole.all():
         raise ValueError("Only whole counts of zero or more can be rarefied; for amounts, use clr.")
     common = ((table != 0).where(table.notna()).mean() >= 0.3).to_numpy()
     if common.sum() < 3:
