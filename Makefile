@@ -15,7 +15,7 @@ export PATH := $(BIN):$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
 unexport MPLBACKEND
 
-.PHONY: demo report test lint book lab bench notebooks clean
+.PHONY: demo report test calibrate lint book lab bench notebooks clean
 
 demo: $(READY)
 	"$(BIN)/jupyter" nbconvert --to html --execute --output-dir build notebooks/quickstart.ipynb
@@ -28,6 +28,10 @@ report: $(READY)
 test: $(READY)
 	"$(BIN)/pytest" -q --numprocesses 2 --dist loadfile
 	"$(BIN)/pytest" -q --nbval --nbval-current-env -W default notebooks
+
+# ROWS selects checks by the start of their names. VALIDATION is a folder of further tables.
+calibrate: $(READY)
+	"$(BIN)/python" -m tests.calibration.run $(ROWS)
 
 lint: $(READY)
 	"$(BIN)/ruff" check
