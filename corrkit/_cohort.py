@@ -116,7 +116,7 @@ class Cohort(Correlations):
     def geometric_mean(self) -> Correlation:
         """Give the affine-invariant mean, scaled to a unit diagonal. All must be invertible."""
         matrix = to_unit_diagonal(geometric_mean(definite_stack(self._corrs, self._labels))[0])
-        return Correlation(Estimate(StoredMatrix(matrix), "geometric mean", None), self.variables)
+        return Correlation(Estimate(StoredMatrix(matrix), "geometric mean"), self.variables)
 
     def _labelled(self, labels: pd.Index) -> Self:
         self._labels = labels

@@ -49,7 +49,7 @@ class Simulation(Result):
     def truth(self) -> Correlation:
         """The population correlation matrix. It is lazy, so it exists at any size."""
         source = FactorModel(self._loadings.to_numpy(copy=True))
-        return Correlation(Estimate(source, "population", None), self._data.columns)
+        return Correlation(Estimate(source, "population", unitless=True), self._data.columns)
 
     def _summary(self) -> str:
         n_samples, n_variables = self._data.shape

@@ -39,7 +39,7 @@ class Spectrum(Result):
         self._market, self._textbook_edge = noise.has_market, noise.textbook_edge
         self._edge = noise.edge
         self._n_factors = noise.n_factors
-        self._method = corr.method
+        self._has_textbook_noise = noise.kind.is_product
 
     @property
     def eigenvalues(self) -> pd.Series:

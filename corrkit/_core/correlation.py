@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from corrkit._core.display import Result
-from corrkit._core.estimate import Estimate
+from corrkit._core.estimate import Estimate, wrapped
+from corrkit._core.intervals import HalfWidths
 from corrkit._core.matrices import as_matrix
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.tables import TableLike
-from corrkit._engine.source import StoredMatrix, TileSource
-from corrkit._inference.derived import HalfWidths
+from corrkit._engine.source import TileSource
+from corrkit._inference.sampling import Sampling
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_alpha, check_count, check_flag
 
@@ -43,7 +44,7 @@ class Estimated(Pairwise):
         autocorrelations inflate the variance of r (Bartlett 1935). Otherwise it is the overlap.
         """
         self._require_room()
-        return self._labelled(self._dense(self._estimate.sampling(self._split).effective))
+        return self._labelled(self._dense(self._estimate.inference(self._split).effective))
 
     def confidence_intervals(self, alpha: float = 0.05, *, robust: bool = False) -> Intervals:
         """Give each pair's 1 − `alpha` confidence interval, as the tables `lower` and `upper`.
@@ -63,13 +64,13 @@ class Estimated(Pairwise):
         """
         alpha = check_alpha(alpha)
         self._require_room(4)
-        sampling = self._estimate.sampling(self._split)
+        inference = self._estimate.inference(self._split)
         if check_flag("robust", robust) and self._estimate.data is None:
             raise ValueError(
                 "robust=True needs the rows, and a plain correlation; use ck.correlate(data)."
             )
-        jackknife = robust or (self._estimate.data is not None and self.method != "pearson")
-        widths = self._dense(HalfWidths(self._estimate.source, sampling, alpha, jackknife))
+        jackknife = robust or (self._estimate.data is not None and not inference.kind.linear)
+        widths = self._dense(HalfWidths(self._estimate.source, inference, alpha, jackknife))
         if self._split is None:
             np.fill_diagonal(widths, 0.0)
         with np.errstate(divide="ignore"):
@@ -129,7 +130,7 @@ class Correlation(Estimated):
             blank = undefined.sum(axis=1) == len(values) - 1
             named = labels[blank | undefined[:, ~blank].any(axis=1)]
             warn(f"The matrix has NaN for {listed(named)}. Those pairs are never edges.")
-        return cls(Estimate(StoredMatrix(values), "precomputed", n_samples), labels)
+        return cls(wrapped(values, Sampling(n_samples)), labels)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -147,8 +148,15 @@ class Correlation(Estimated):
     def _derive(self, adjective: str, source: TileSource, **parameters: Any) -> "Correlation":
         """Make another estimate from the same samples."""
         old = self._estimate
-        basics = source, f"{adjective} {old.method}", old.n_samples, old.time_series
-        new = Estimate(*basics, basis=old.basis or old, parameters=parameters)
+        new = Estimate(
+            source,
+            f"{adjective} {old.method}",
+            old.sampling,
+            basis=old.basis or old,
+            parameters=parameters,
+            from_ranks=old.on_rank_scale,
+            unitless=old.unitless,
+        )
         return Correlation(new, self._rows)
 
 

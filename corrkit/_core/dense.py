@@ -60,13 +60,13 @@ def negligible(eigenvalues: Floats) -> float:
 def check_semidefinite(corr: Correlation, eigenvalues: Floats) -> None:
     """Refuse a matrix that no data could have, and say why it is so."""
     # A matrix from elsewhere may have been stored in float32.
-    slack = 1e-7 * len(corr._rows) ** 0.5 if corr.method == "precomputed" else 0.0
+    slack = 1e-7 * len(corr._rows) ** 0.5 if corr._estimate.is_wrapped else 0.0
     if eigenvalues.min() >= -negligible(eigenvalues) - slack:
         return
     estimate = corr._estimate
-    if corr.method == "precomputed":
+    if estimate.is_wrapped:
         cause = "Rounding does that, as do entries estimated one pair at a time"
-    elif estimate.data is not None and corr.method != "polychoric":
+    elif estimate.kind is not None and not estimate.kind.estimates_latent:
         cause = "With missing values, each entry comes from different rows"
     else:
         cause = f"The entries of a {corr.method} matrix are not fitted to agree with each other"

@@ -5,11 +5,11 @@ from typing import Self
 
 import pandas as pd
 
+from corrkit._core.contrast import FisherZTest, Group, JackknifeTest, Subtracted
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
-from corrkit._inference.contrast import FisherZTest, Group, JackknifeTest, Subtracted
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import counted
 
@@ -32,8 +32,8 @@ class Contrast(Estimate):
         return {"r_a": self.a.source, "r_b": self.b.source}
 
     def test(self, split: int | None) -> PairTest:
-        a, b = (Group(side.source, side.sampling(split)) for side in (self.a, self.b))
-        if len({side.sampling.method.replace("precomputed", "pearson") for side in (a, b)}) > 1:
+        a, b = (Group(side.source, side.inference(split)) for side in (self.a, self.b))
+        if a.inference.kind is not b.inference.kind:
             raise ValueError(
                 f"A wrapped matrix is tested as Pearson's, and cannot be set against another kind; "
                 f"got {self.a.method} and {self.b.method}. Use ck.correlate(data) for both."

@@ -6,11 +6,13 @@ from typing import Any, Self
 
 import pandas as pd
 
+from corrkit._core.inference import Inference
 from corrkit._engine.significance import PairTest
-from corrkit._engine.source import TileSource
+from corrkit._engine.source import StoredMatrix, TileSource
 from corrkit._inference.sampling import Sampling
 from corrkit._inference.serial import excess_false_positives
-from corrkit._kinds.methods import KINDS
+from corrkit._kinds.kind import Kind
+from corrkit._kinds.pearson import Pearson
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory
 
@@ -21,25 +23,49 @@ class Estimate:
 
     source: TileSource
     method: str
-    n_samples: int | None
-    time_series: bool | None = None
-    #: A private copy of the measurements, one variable a row, and the labels of their samples.
+    sampling: Sampling = field(default_factory=Sampling)
+    #: Set for a plain correlation of samples alone. A wrapped matrix is taken to be Pearson's.
+    kind: type[Kind] | None = None
+    #: A private copy of the measurements, one variable a row.
     data: Floats | None = None
-    samples: pd.Index | None = None
     min_overlap: int = 4
     #: The sample correlation from which an estimator made this one, and what it chose.
     basis: "Estimate | None" = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether it was made from rank correlations that are not on the scale of normal variables.
+    from_ranks: bool = False
+    #: Whether it goes back to a matrix that was given, whose variables have no units.
+    unitless: bool = False
+
+    @property
+    def n_samples(self) -> int | None:
+        """The number of rows, if it is known."""
+        return self.sampling.n_samples
+
+    @property
+    def time_series(self) -> bool | None:
+        """Whether the rows are consecutive times; None if nothing was said."""
+        return self.sampling.time_series
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether this is a sample correlation that was computed elsewhere."""
+        return self.is_sample and self.data is None
+
+    @property
+    def on_rank_scale(self) -> bool:
+        """Whether the values are rank correlations, or were made from those as they are."""
+        return self.from_ranks or (self.kind is not None and self.kind.ranked)
 
     @property
     def is_sample(self) -> bool:
         """Whether this is a plain correlation of samples, computed here or elsewhere."""
-        return self.method in (*KINDS, "precomputed")
+        return self.kind is not None
 
     def take(self, members: Ints) -> Self:
         """Keep some of the variables."""
-        if self.data is not None:
-            n_bytes = KINDS[self.method].bytes_per_value * len(members) * self.data.shape[1]
+        if self.kind and self.data is not None:
+            n_bytes = self.kind.bytes_per_value * len(members) * self.data.shape[1]
             require_memory(n_bytes, f"Copying {len(members):,} variables", "Take fewer")
         source = self.source.take(members)
         source.undefined_by_variable = self.source.undefined_by_variable
@@ -53,9 +79,9 @@ class Estimate:
         """Name the matrices that a network shows beside each weight."""
         return {}
 
-    def counts(self) -> Sampling:
+    def counts(self) -> Inference:
         """Describe the samples, without asking whether they are independent."""
-        if not self.is_sample:
+        if self.kind is None:
             raise ValueError(
                 f"A {self.method} matrix has no test and no sample sizes of its own, as it is not "
                 "a plain sample correlation. Use the result of ck.correlate(data)."
@@ -65,13 +91,13 @@ class Estimate:
                 "This needs the number of samples behind the matrix, and got the matrix alone. "
                 "Use ck.Correlation.from_matrix(matrix, n_samples), or ck.correlate(data)."
             )
-        return Sampling(self.method, self.n_samples, self.data, bool(self.time_series))
+        return Inference(self.kind, self.data, self.sampling)
 
-    def sampling(self, split: int | None) -> Sampling:
+    def inference(self, split: int | None) -> Inference:
         """Describe how the estimates vary, unless the rows look like an undeclared time series."""
-        sampling = self.counts()
+        inference = self.counts()
         if self.time_series is None and self.data is not None:
-            rate = excess_false_positives(self.data, self.method != "pearson", split)
+            rate = excess_false_positives(self.data, not inference.kind.linear, split)
             if rate is not None:
                 raise ValueError(
                     "This counts the rows as independent samples, but neighbouring rows are so "
@@ -81,8 +107,13 @@ class Estimate:
                     "ck.prepare.log_returns first. If they are independent samples that were "
                     "sorted, by group for instance, use time_series=False."
                 )
-        return sampling
+        return inference
 
     def test(self, split: int | None) -> PairTest:
         """Give the test of each pair."""
-        return self.sampling(split).test
+        return self.inference(split).test
+
+
+def wrapped(matrix: Floats, sampling: Sampling) -> Estimate:
+    """Take a matrix as the Pearson correlations of rows that are not at hand."""
+    return Estimate(StoredMatrix(matrix), "precomputed", sampling, Pearson, unitless=True)

@@ -9,12 +9,12 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from corrkit._columns.holes import Survey, without_empty_samples
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation
-from corrkit._core.estimate import Estimate
+from corrkit._core.estimate import Estimate, wrapped
 from corrkit._engine.source import StoredMatrix
-from corrkit._kinds.holes import Survey, without_empty_samples
-from corrkit._kinds.methods import KINDS
+from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Floats, Ints
 
 Estimator = TypeVar("Estimator", bound=Callable[..., Correlation])
@@ -83,13 +83,13 @@ class Recipe:
     def on_rows(self, rows: Floats, picked: Ints | None = None) -> Correlation:
         """Estimate from other rows. If they are some of the real ones, `picked` says which."""
         old, rows = self.sample, np.ascontiguousarray(rows)
-        method = "pearson" if old.data is None else old.method
+        kind = old.kind
+        assert kind is not None
         filled = without_empty_samples(rows)
         survey = Survey(filled, old.min_overlap, None)
-        source = KINDS[method].lazy_matrix(filled, survey, old.min_overlap)
-        labels = old.samples if picked is None or old.samples is None else old.samples[picked]
-        basics = source, method, rows.shape[1], bool(old.time_series)
-        return self._finish(Estimate(*basics, rows, labels, old.min_overlap))
+        source = kind.lazy_matrix(filled, survey, old.min_overlap)
+        sampling = old.sampling.of_draw(rows.shape[1], picked)
+        return self._finish(Estimate(source, kind.name, sampling, kind, rows, old.min_overlap))
 
     def on_some(self, picked: Ints) -> Correlation:
         """Estimate from some of the real samples."""
@@ -97,7 +97,7 @@ class Recipe:
 
     def on_matrix(self, matrix: Floats) -> Correlation:
         """Take a matrix in place of the sample one."""
-        return self._finish(Estimate(StoredMatrix(matrix), "precomputed", self.sample.n_samples))
+        return self._finish(wrapped(matrix, Sampling(self.sample.n_samples)))
 
     def _finish(self, estimate: Estimate) -> Correlation:
         corr = Correlation(estimate, self.start._rows)

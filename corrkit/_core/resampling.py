@@ -33,7 +33,7 @@ class Resampler:
         self._members: list[Ints] | None = None
         self.block_length, self.n_units = 1, len(self._filled)
         if groups is not None:
-            codes = _group_codes(groups, recipe.sample.samples)[self._filled]
+            codes = _group_codes(groups, recipe.sample.sampling.labels)[self._filled]
             self._members = [self._filled[codes == code] for code in np.unique(codes)]
             if (n_groups := len(self._members)) < 3:
                 raise ValueError(f"Resampling by group needs at least 3 groups; got {n_groups}.")
@@ -45,7 +45,7 @@ class Resampler:
             if self.block_length > self.n_units / 2:
                 raise ValueError(f"block_length must be at most half the rows; got {chosen}.")
         else:
-            recipe.sample.sampling(None)
+            recipe.sample.inference(None)
 
     def bootstrap(self, rng: np.random.Generator) -> Ints:
         """Draw as many rows or groups as there are, with replacement; blocks wrap round."""

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.holes import without_empty_samples
+from corrkit._columns.transforms import centred_ranks
 from corrkit._core.correlation import Correlation
 from corrkit._core.estimate import Estimate
 from corrkit._engine.product import Cosines
-from corrkit._kinds.columns import centred_ranks
-from corrkit._kinds.holes import without_empty_samples
 from corrkit._runtime.arrays import Floats
 
 
@@ -37,7 +37,7 @@ def table_behind(corr: Correlation) -> pd.DataFrame:
     """Give the table from which `corr` was estimated."""
     estimate = rows_behind(corr)
     assert estimate.data is not None
-    return pd.DataFrame(estimate.data.T, estimate.samples, corr._rows, copy=True)
+    return pd.DataFrame(estimate.data.T, estimate.sampling.labels, corr._rows, copy=True)
 
 
 def typical_samples(sample: Estimate, n_variables: int) -> float:
@@ -46,7 +46,7 @@ def typical_samples(sample: Estimate, n_variables: int) -> float:
     if not len(first):
         first = second = np.zeros(1, np.int64)
     members = np.linspace(0, n_variables - 1, min(n_variables, 200)).astype(np.int64)
-    counts = sample.sampling(None).effective.values(members[first], members[second])
+    counts = sample.inference(None).effective.values(members[first], members[second])
     return float(1 / np.mean(1 / np.maximum(counts, 2)))
 
 
@@ -58,8 +58,9 @@ def standardised(sample: Estimate) -> Floats:
     if isinstance(sample.source, Cosines):
         return sample.source.unit_vectors()
     assert sample.data is not None
+    assert sample.kind is not None
     data = without_empty_samples(sample.data)
-    if sample.method == "pearson":
+    if sample.kind.linear:
         data = data / np.nanmax(np.abs(data), axis=1, keepdims=True)
         vectors = np.nan_to_num(data - np.nanmean(data, axis=1, keepdims=True), copy=False)
     else:

@@ -132,4 +132,4 @@ def from_pairs(values: Floats, variables: pd.Index, method: str) -> Correlation:
     from scipy.spatial.distance import squareform
 
     matrix = squareform(values) + np.eye(len(variables))
-    return Correlation(Estimate(StoredMatrix(matrix), method, None), variables)
+    return Correlation(Estimate(StoredMatrix(matrix), method), variables)

@@ -10,8 +10,8 @@ import math
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.ties import tied_share
 from corrkit._core.tables import TableLike
-from corrkit._kinds.ties import tied_share
 from corrkit._runtime.messages import listed
 
 _NOTE = "corrkit: variables whose ties were split"

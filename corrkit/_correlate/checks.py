@@ -3,20 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.holes import Survey
+from corrkit._columns.levels import Levels
 from corrkit._core.matrices import looks_like_matrix
-from corrkit._kinds.biweight import lacks_spread
-from corrkit._kinds.holes import Survey
-from corrkit._kinds.levels import Levels
-from corrkit._kinds.methods import KINDS
-from corrkit._kinds.polychoric import MOST_LEVELS
+from corrkit._kinds.kind import Kind
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.messages import counted, listed, warn
 
-_LEVEL_LIMITS = {
-    "phi": (2, "For ordinal items use method='polychoric'"),
-    "polychoric": (MOST_LEVELS, "For finer scales use method='spearman'"),
-}
 # What the kernels for missing values keep beside the source for complete columns.
 _BYTES_PER_VALUE_WITH_HOLES = 24
 
@@ -36,9 +30,9 @@ def check_measurements(tables: list[pd.DataFrame], min_overlap: int) -> None:
         )
 
 
-def require_room(method: str, n_variables: int, n_samples: int, *, holes: bool) -> None:
+def require_room(kind: type[Kind], n_variables: int, n_samples: int, *, holes: bool) -> None:
     """Refuse a table whose prepared form would not fit the memory budget."""
-    per_value = KINDS[method].bytes_per_value + holes * _BYTES_PER_VALUE_WITH_HOLES
+    per_value = kind.bytes_per_value + holes * _BYTES_PER_VALUE_WITH_HOLES
     require_memory(
         per_value * n_samples * n_variables,
         f"Preparing {n_samples:,} samples × {n_variables:,} variables",
@@ -46,20 +40,20 @@ def require_room(method: str, n_variables: int, n_samples: int, *, holes: bool) 
     )
 
 
-def check_levels(method: str, data: Floats, variables: pd.Index) -> None:
+def check_levels(kind: type[Kind], data: Floats, variables: pd.Index) -> None:
     """Refuse variables that take more values than the method is meant for."""
-    if method in _LEVEL_LIMITS:
-        most, instead = _LEVEL_LIMITS[method]
+    if (most := kind.most_levels) is not None:
+        instead = kind.for_more_levels
         if len(wrong := variables[Levels(data).n_levels > most]):
             raise ValueError(
-                f"method={method!r} needs variables with at most {most} distinct values; these "
+                f"method={kind.name!r} needs variables with at most {most} distinct values; these "
                 f"have more: {listed(wrong)}. {instead}, and turn any code for a missing answer "
                 "into NaN."
             )
 
 
 def report(
-    method: str, data: Floats, survey: Survey, variables: pd.Index, min_overlap: int
+    kind: type[Kind], data: Floats, survey: Survey, variables: pd.Index, min_overlap: int
 ) -> None:
     """Raise one warning for all undefined correlations, and one for a change of scaling."""
     notes = []
@@ -81,8 +75,7 @@ def report(
         )
     if notes:
         warn(" ".join(notes))
-    if method == "bicor" and len(flat := variables[lacks_spread(data) & survey.usable]):
-        warn(
-            "Mostly one value, so the biweight has no scale for them and Pearson's centring and "
-            f"scaling is used instead: {listed(flat)}."
-        )
+    if remark := kind.remark(data, survey.usable):
+        warning, affected = remark
+        if affected.any():
+            warn(f"{warning}: {listed(variables[affected])}.")

@@ -5,12 +5,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from corrkit._core.contrast import Subtracted
 from corrkit._core.correlation import CorrelationLike, Estimated, as_pairwise
 from corrkit._core.difference import Contrast, Difference
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.tables import check_unique
-from corrkit._inference.contrast import Subtracted
+from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_choice, check_flag
@@ -70,15 +71,14 @@ def difference(
             "ck.correlate the same method for both."
         )
     labels, (first, second) = _on_shared_variables(a, b)
-    matches = _match_samples(first, second) if paired else None
+    matches = _match_samples(first.sampling.labels, second.sampling.labels) if paired else None
     n_samples = None
     if first.n_samples and second.n_samples:
         n_samples = first.n_samples + second.n_samples - (len(matches[0]) if matches else 0)
     contrast = Contrast(
         Subtracted(first.source, second.source),
         a.method,
-        n_samples,
-        a.time_series or b.time_series,
+        Sampling(n_samples, a.time_series or b.time_series),
         a=first,
         b=second,
         jackknife=test == "jackknife",
@@ -110,28 +110,28 @@ def _on_shared_variables(a: Pairwise, b: Pairwise) -> tuple[list[pd.Index], list
     return shared, estimates
 
 
-def _match_samples(a: Estimate, b: Estimate) -> tuple[Ints, Ints]:
-    if a.samples is None or b.samples is None:
+def _match_samples(a: pd.Index | None, b: pd.Index | None) -> tuple[Ints, Ints]:
+    if a is None or b is None:
         raise ValueError(
             "paired=True needs the rows behind both matrices, and got a matrix alone. Use "
             "ck.correlate(data) for each."
         )
-    if a.samples.equals(b.samples):
-        return np.arange(len(a.samples)), np.arange(len(b.samples))
-    if all(rows.equals(pd.RangeIndex(len(rows))) for rows in (a.samples, b.samples)):
+    if a.equals(b):
+        return np.arange(len(a)), np.arange(len(b))
+    if all(rows.equals(pd.RangeIndex(len(rows))) for rows in (a, b)):
         raise ValueError(
-            f"paired=True matches rows by label, but the tables have {len(a.samples):,} and "
-            f"{len(b.samples):,} rows that are only numbered. Index both by sample."
+            f"paired=True matches rows by label, but the tables have {len(a):,} and "
+            f"{len(b):,} rows that are only numbered. Index both by sample."
         )
-    for name, rows in (("corr_a", a.samples), ("corr_b", b.samples)):
+    for name, rows in (("corr_a", a), ("corr_b", b)):
         check_unique(rows, f"To be paired by label, the rows of {name}")
-    partners = b.samples.get_indexer(a.samples)
+    partners = b.get_indexer(a)
     own = np.flatnonzero(partners >= 0)
     if not len(own):
         raise ValueError(
             f"paired=True matches rows by label, and these share none: corr_a has "
-            f"{listed(a.samples, 3)}, and corr_b has {listed(b.samples, 3)}. Index both by sample."
+            f"{listed(a, 3)}, and corr_b has {listed(b, 3)}. Index both by sample."
         )
-    if alone := [*a.samples.delete(own), *b.samples.delete(partners[own])]:
+    if alone := [*a.delete(own), *b.delete(partners[own])]:
         warn(f"These samples are in one table only, and count as unpaired: {listed(alone)}.")
     return own, partners[own]

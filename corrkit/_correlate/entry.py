@@ -4,13 +4,14 @@ from typing import overload
 
 import numpy as np
 
+from corrkit._columns.holes import Survey, without_empty_samples
 from corrkit._core.correlation import Correlation, CrossCorrelation
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import node_labels
 from corrkit._core.split_ties import check_ranks_are_safe
 from corrkit._core.tables import TableLike, as_aligned_tables
 from corrkit._correlate.checks import check_levels, check_measurements, report, require_room
-from corrkit._kinds.holes import Survey, without_empty_samples
+from corrkit._inference.sampling import Sampling
 from corrkit._kinds.methods import KINDS, Method
 from corrkit._runtime.options import check_choice, check_count, check_flag
 
@@ -98,23 +99,23 @@ def correlate(
     if time_series is not None:
         time_series = check_flag("time_series", time_series)
     inputs = {"data": data} if other is None else {"data": data, "other": other}
-    if method != "pearson":
+    kind = KINDS[method]
+    if not kind.linear:
         check_ranks_are_safe(*inputs.values())
     tables = as_aligned_tables(inputs)
     check_measurements(tables, min_overlap)
     axes, samples = [table.columns for table in tables], tables[0].index.copy(deep=True)
     variables = node_labels(*axes)
-    require_room(method, len(variables), len(samples), holes=False)
+    require_room(kind, len(variables), len(samples), holes=False)
     rows = np.empty((len(variables), len(samples)))
     np.concatenate([table.to_numpy().T for table in tables], out=rows)
-    check_levels(method, rows, variables)
-    if method == "phi":
-        # As 0 and 1, so that sums are exact. The sign keeps NaN.
-        rows = np.sign(rows - np.fmin.reduce(rows, axis=1, keepdims=True))
+    check_levels(kind, rows, variables)
+    rows = kind.coded(rows)
     filled = without_empty_samples(rows)
     survey = Survey(filled, min_overlap, None if other is None else len(axes[0]))
-    require_room(method, *rows.shape, holes=bool(survey.holey.any()))
-    source = KINDS[method].lazy_matrix(filled, survey, min_overlap)
-    report(method, filled, survey, variables, min_overlap)
-    estimate = Estimate(source, method, len(samples), time_series, rows, samples, min_overlap)
+    require_room(kind, *rows.shape, holes=bool(survey.holey.any()))
+    source = kind.lazy_matrix(filled, survey, min_overlap)
+    report(kind, filled, survey, variables, min_overlap)
+    sampling = Sampling(len(samples), time_series, samples)
+    estimate = Estimate(source, method, sampling, kind, rows, min_overlap)
     return (Correlation if other is None else CrossCorrelation)(estimate, *axes)

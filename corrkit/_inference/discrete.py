@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from corrkit._columns.levels import Levels, tally
+from corrkit._columns.ties import tied_share
 from corrkit._engine.significance import PairTest
 from corrkit._inference.permutation import log_factorials
 from corrkit._inference.saddlepoint import log_chance_of_extreme
-from corrkit._kinds.levels import Levels, tally
-from corrkit._kinds.ties import tied_share
 from corrkit._runtime.arrays import Bools, Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
 

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
+from corrkit._columns.transforms import centred_ranks
 from corrkit._engine.product import dot_pairs
 from corrkit._engine.source import TileSource
 from corrkit._inference.permutation import PermutationTest
 from corrkit._inference.untied import two_sided_log_p
-from corrkit._kinds.columns import centred_ranks
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.threads import run_in_chunks
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from corrkit._engine.significance import PairTest
-from corrkit._engine.source import TileSource
+from corrkit._engine.source import Constant, TileSource
 from corrkit._runtime.arrays import Floats, Ints
 
 
@@ -16,15 +16,16 @@ def student_p(sizes: Floats, n_samples: Floats | float) -> Floats:
 
 
 class StudentTest(PairTest):
-    """Exact if either variable is normal. `counts` gives each pair's n, if not all have `most`."""
+    """Exact if either variable is normal. `counts` gives each pair's n, which is at most `most`."""
 
-    def __init__(self, most: float, counts: TileSource | None = None) -> None:
-        self._most, self._counts = most, counts
-        self.by_size = counts is None
-        self.cost = 300 + (counts.cost if counts else 0)
+    def __init__(self, most: float, counts: TileSource) -> None:
+        self.by_size = isinstance(counts, Constant)
+        self._most = counts.value if isinstance(counts, Constant) else most
+        self._counts = counts
+        self.cost = 300 + counts.cost
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
-        n_samples = self._counts.values(first, second) if self._counts else self._most
+        n_samples = self._most if self.by_size else self._counts.values(first, second)
         return student_p(np.abs(values), n_samples)
 
     def least_p(self, sizes: Floats) -> Floats:

@@ -4,16 +4,24 @@ import math
 
 import numpy as np
 
+from corrkit._columns.transforms import by_rows, centre, safe_scale
 from corrkit._engine.product import Cosines, cosine
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
-from corrkit._kinds.columns import by_rows, centre, safe_scale
-from corrkit._kinds.kind import Kind, cosines_left_out, only
+from corrkit._inference.discrete import floored_if_discrete
+from corrkit._inference.sample import Sample
+from corrkit._inference.student import StudentTest
+from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 
 
 class Biweight(Kind):
     """Each pair gets medians and weights from its shared samples, in O(n)."""
+
+    name = "bicor"
+    title = "the biweight midcorrelation"
+    continuous = True
 
     def __init__(self, data: Floats, min_overlap: int) -> None:
         super().__init__(data, min_overlap)
@@ -29,6 +37,24 @@ class Biweight(Kind):
         out, space = np.empty(len(first)), np.empty((4, self._data.shape[1]))
         _correlate(self._data, self._order, self._min_overlap, space, first, second, out)
         return out
+
+    @staticmethod
+    def remark(data: Floats, usable: Bools) -> tuple[str, Bools]:
+        warning = (
+            "Mostly one value, so the biweight has no scale for them and Pearson's centring and "
+            "scaling is used instead"
+        )
+        return warning, lacks_spread(data) & usable
+
+    @classmethod
+    def test(cls, sample: Sample) -> PairTest:
+        assert sample.data is not None
+        return floored_if_discrete(StudentTest(sample.n_samples, sample.effective), sample.data)
+
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        return normal_variance(effective)
 
     def left_out(self, first: Ints, second: Ints) -> Floats:
         """Hold the medians fixed: the jackknife of a median is not consistent."""

@@ -4,10 +4,16 @@ import math
 
 import numpy as np
 
+from corrkit._columns.levels import Levels, concordance, concordance_of_each, tally, untied_pairs
 from corrkit._engine.product import cosine
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
+from corrkit._inference import untied
+from corrkit._inference.permutation import COUNT, SQUARES, UNTIED, RankTest
+from corrkit._inference.rows import allowing_for_rows
+from corrkit._inference.sample import Sample
 from corrkit._kinds.kind import Kind
-from corrkit._kinds.levels import Levels, concordance, concordance_of_each, tally, untied_pairs
+from corrkit._kinds.spearman import Spearman
 from corrkit._runtime.arrays import Bools, Floats, Ints, Ints32, Words
 from corrkit._runtime.compiled import compiled, count_bits
 from corrkit._runtime.threads import run_in_chunks
@@ -19,6 +25,12 @@ LONGEST_IN_BITS = 256
 class Kendall(Kind):
     """Each pair takes O(n log n)."""
 
+    name = "kendall"
+    title = "Kendall's tau-b"
+    ranked = True
+    is_product = False
+    as_noisy_as_pearson = False
+    latent_angle = math.pi / 2
     bytes_per_value = 20 + LONGEST_IN_BITS // 8
 
     def __init__(self, data: Floats, min_overlap: int) -> None:
@@ -49,10 +61,50 @@ class Kendall(Kind):
         _correlate(*ranked, self._min_overlap, levels.space(3), first, second, out)
         return out
 
+    @classmethod
+    def test(cls, sample: Sample) -> PairTest:
+        return allowing_for_rows(KendallTest(sample.filled), sample)
+
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        # The constants of Fieller, Hartley and Pearson (1957).
+        variances: Floats = 0.437 / np.where(effective > 4, effective - 4, np.nan)
+        return variances
+
     def left_out(self, first: Ints, second: Ints) -> Floats:
         levels = self._levels
         out = np.full((len(first), self._data.shape[1]), np.nan)
         _leave_out(levels.codes, levels.order, levels.n_levels, levels.space(3), first, second, out)
+        return out
+
+
+class KendallTest(RankTest):
+    """With heavy ties, the normal approximation, but never under the pair's Spearman p-value."""
+
+    _kendall = True
+
+    def __init__(self, data: Floats) -> None:
+        super().__init__(data)
+        self._spearman = Spearman(data, 2)
+
+    def _untied_log_p(self, sizes: Floats, n: int) -> Floats:
+        return untied.kendall_log_p(sizes, n)
+
+    def _spread_kept(self, variable: Floats) -> Floats:
+        kept: Floats = 2 * variable[UNTIED] / (variable[COUNT] * (variable[COUNT] - 1))
+        return kept
+
+    def _heavy_log_p(
+        self, first: Ints, second: Ints, sizes: Floats, x: Floats, y: Floats, level: float
+    ) -> Floats:
+        n, pairs = x[COUNT], x[UNTIED] * y[UNTIED]
+        triples = (x[SQUARES] - 2 * x[UNTIED]) * (y[SQUARES] - 2 * y[UNTIED])
+        variance = (triples / (n - 2) + 2 * pairs) / (n * (n - 1))
+        out = untied.two_sided_log_p(sizes * np.sqrt(pairs / variance))
+        near = np.flatnonzero(np.exp(out) <= level)
+        rho = np.abs(self._spearman.values(first[near], second[near]))
+        out[near] = np.maximum(out[near], self._saddlepoint(first[near], second[near], rho))
         return out
 
 

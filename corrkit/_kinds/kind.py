@@ -5,15 +5,39 @@ from typing import ClassVar
 
 import numpy as np
 
+from corrkit._columns.holes import Survey
 from corrkit._engine.patched import Patched
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
-from corrkit._kinds.holes import Survey
+from corrkit._inference.sample import Sample
 from corrkit._runtime.arrays import Bools, Floats, Ints
 
 
 class Kind(TileSource, ABC):
     """A correlation computed pair by pair, on the samples that the two variables share."""
 
+    #: The value of ``method=``, and how a methods section names it.
+    name: ClassVar[str]
+    title: ClassVar[str]
+    #: Whether it takes the values as they are, so that their skew and outliers count in full.
+    linear: ClassVar[bool] = False
+    #: Whether it is a correlation of ranks, of measurements on any scale.
+    ranked: ClassVar[bool] = False
+    #: Whether it changes smoothly with the values.
+    continuous: ClassVar[bool] = False
+    #: Whether it is the cosine of one score for each sample, so that noise has Pearson's spectrum.
+    is_product: ClassVar[bool] = True
+    #: Whether unrelated variables give values at least as large as Pearson's.
+    as_noisy_as_pearson: ClassVar[bool] = True
+    #: Whether the partial correlations of its matrix are those of residuals, which can be tested.
+    has_partials: ClassVar[bool] = False
+    #: Whether each pair is a fit of the normal variables behind the data.
+    estimates_latent: ClassVar[bool] = False
+    #: For a rank kind, the a for which sin(a r) / sin(a) is the correlation of those variables.
+    latent_angle: ClassVar[float | None] = None
+    #: If it is for items, their most distinct values, and what to use for variables with more.
+    most_levels: ClassVar[int | None] = None
+    for_more_levels: ClassVar[str] = ""
     #: The peak memory for each value of a table without holes, with its float64 copies.
     bytes_per_value: ClassVar[int] = 28
 
@@ -22,6 +46,16 @@ class Kind(TileSource, ABC):
 
     def take(self, members: Ints) -> TileSource:
         return type(self)(self._data[members], self._min_overlap)
+
+    @staticmethod
+    def coded(data: Floats) -> Floats:
+        """Give the measurements in the form that the kernel takes."""
+        return data
+
+    @staticmethod
+    def remark(data: Floats, usable: Bools) -> tuple[str, Bools] | None:
+        """Give a warning and the variables that it is about, if any may be treated specially."""
+        return None
 
     @staticmethod
     def without_holes(data: Floats, members: Bools) -> TileSource | None:
@@ -40,6 +74,20 @@ class Kind(TileSource, ABC):
         """
 
     @classmethod
+    @abstractmethod
+    def test(cls, sample: Sample) -> PairTest:
+        """Give the test that a pair is independent. There is no default: each kind has its own."""
+
+    @abstractmethod
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        """Give the variance of each pair's Fisher z under the kind's model; NaN if it has none.
+
+        A pair has `shared` samples, which are worth `effective` independent ones.
+        """
+
+    @classmethod
     def lazy_matrix(cls, data: Floats, survey: Survey, min_overlap: int) -> TileSource:
         """Give the source that computes each pair in the fastest way open to it."""
         complete = survey.usable & ~survey.holey
@@ -52,6 +100,23 @@ class Kind(TileSource, ABC):
             source = fast
         source.undefined_by_variable = bool((survey.unmatched < 0).all())
         return source
+
+
+def normal_variance(n_samples: Floats) -> Floats:
+    """Give the variance of Fisher's z for normal data, 1 / (n − 3) (Fisher 1921)."""
+    variances: Floats = 1 / np.where(n_samples > 3, n_samples - 3, np.nan)
+    return variances
+
+
+def table_variance(of_r: Floats, values: Floats, shared: Floats, effective: Floats) -> Floats:
+    """Turn the variance of r from a table of counts into that of z, and never under the normal one.
+
+    Items need this beside the jackknife, which cannot see an empty cell: leaving a sample out never
+    fills one.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        of_z = of_r * (shared / effective / (1 - values**2) ** 2)
+    return np.maximum(normal_variance(effective), of_z)
 
 
 def only(members: Bools, vectors: Floats) -> Floats:

@@ -1,13 +1,17 @@
-"""Pearson's correlation, which is phi for binary variables."""
+"""Pearson's correlation."""
 
 import math
 
 import numpy as np
 
+from corrkit._columns.transforms import by_rows, centre, centred, safe_scale
 from corrkit._engine.product import Cosines, cosine, dot_block, dot_pairs
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource, every_pair
-from corrkit._kinds.columns import by_rows, centre, centred, safe_scale
-from corrkit._kinds.kind import Kind, cosines_left_out, only
+from corrkit._inference.discrete import floored_if_discrete
+from corrkit._inference.sample import Sample
+from corrkit._inference.student import StudentTest
+from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 
@@ -17,6 +21,12 @@ _LEAST_KEPT = 2.0**-8
 
 class Pearson(Kind):
     """With zeros in the holes, one product gives Σxy. The other sums lose the partner's holes."""
+
+    name = "pearson"
+    title = "Pearson's correlation"
+    linear = True
+    continuous = True
+    has_partials = True
 
     def __init__(self, data: Floats, min_overlap: int) -> None:
         super().__init__(data, min_overlap)
@@ -48,6 +58,16 @@ class Pearson(Kind):
         x, y = np.full((2, len(first), self._data.shape[1]), np.nan)
         _centre_shared(self._data, first, second, x, y)
         return cosines_left_out(x, y)
+
+    @classmethod
+    def test(cls, sample: Sample) -> PairTest:
+        assert sample.data is not None
+        return floored_if_discrete(StudentTest(sample.n_samples, sample.effective), sample.data)
+
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        return normal_variance(effective)
 
     def _finish(self, first: Ints, second: Ints, dots: Floats) -> None:
         sums = (self._shifted, self._sums, self._squares, self._starts, self._holes)

@@ -4,18 +4,27 @@ import math
 
 import numpy as np
 
-from corrkit._kinds.kind import Kind
-from corrkit._kinds.latent_normal import fit_table
-from corrkit._kinds.levels import Levels
+from corrkit._columns.levels import Levels, cross_table
+from corrkit._engine.significance import PairTest
+from corrkit._inference.permutation import PermutationTest
+from corrkit._inference.rows import allowing_for_rows
+from corrkit._inference.sample import Sample
+from corrkit._kinds.kind import Kind, table_variance
+from corrkit._kinds.latent_normal import fit_table, information
+from corrkit._kinds.spearman import Spearman, SpearmanTest
 from corrkit._runtime.arrays import Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
-
-#: A variable with more levels than this is not an ordinal item.
-MOST_LEVELS = 20
 
 
 class Polychoric(Kind):
     """Each pair is fitted from its own table of counts, thresholds included."""
+
+    name = "polychoric"
+    title = "the polychoric correlation"
+    is_product = False
+    estimates_latent = True
+    most_levels = 20
+    for_more_levels = "For finer scales use method='spearman'"
 
     def __init__(self, data: Floats, min_overlap: int) -> None:
         super().__init__(data, min_overlap)
@@ -27,21 +36,43 @@ class Polychoric(Kind):
         _correlate(self._levels.codes, self._levels.n_levels, self._min_overlap, first, second, out)
         return out
 
+    @classmethod
+    def test(cls, sample: Sample) -> PairTest:
+        return allowing_for_rows(PolychoricTest(sample.filled), sample)
+
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        of_r = np.empty(len(first))
+        _variances(self._levels.codes, self._levels.n_levels, first, second, values, of_r)
+        return table_variance(of_r, values, shared, effective)
+
     def left_out(self, first: Ints, second: Ints) -> Floats:
         out = np.full((len(first), self._data.shape[1]), np.nan)
         _leave_out(self._levels.codes, self._levels.n_levels, first, second, out)
         return out
 
 
+class PolychoricTest(PermutationTest):
+    """Latent normal variables are uncorrelated only if independent, which the ranks can test."""
+
+    def __init__(self, data: Floats) -> None:
+        self._spearman = Spearman(data, 2)
+        self._test = SpearmanTest(data)
+        self.cost = self._test.cost + self._spearman.cost
+
+    def log_p(self, first: Ints, second: Ints, values: Floats, level: float) -> Floats:
+        return self._test.log_p(first, second, self._spearman.values(first, second), level)
+
+
 @compiled
-def cross_table(x: Ints32, y: Ints32, top_x: int, top_y: int) -> tuple[Floats, int]:
-    """Count the shared samples at each two levels, and in all. Level 0 stays empty."""
-    table, n = np.zeros((top_x + 1, top_y + 1)), 0
-    for k in range(len(x)):
-        shared = (x[k] > 0) & (y[k] > 0)
-        table[np.uint32(x[k]), np.uint32(y[k])] += shared
-        n += shared
-    return table, n
+def _variances(
+    codes: Ints32, n_levels: Ints, first: Ints, second: Ints, values: Floats, out: Floats
+) -> None:
+    for at in range(len(out)):
+        i, j = first[at], second[at]
+        table, _ = cross_table(codes[i], codes[j], n_levels[i], n_levels[j])
+        out[at] = 1 / information(table, values[at]) if abs(values[at]) < 1 else np.nan
 
 
 @compiled

@@ -4,17 +4,29 @@ import math
 
 import numpy as np
 
+from corrkit._columns.levels import Levels, concordance_of_each, rank_levels, tally
+from corrkit._columns.transforms import centred_ranks
 from corrkit._engine.product import Cosines, cosine
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
-from corrkit._kinds.columns import centred_ranks
-from corrkit._kinds.kind import Kind, only
-from corrkit._kinds.levels import Levels, concordance_of_each, rank_levels, tally
+from corrkit._inference import untied
+from corrkit._inference.permutation import COUNT, RankTest, variance_kept
+from corrkit._inference.rows import allowing_for_rows
+from corrkit._inference.sample import Sample
+from corrkit._inference.student import student_p
+from corrkit._kinds.kind import Kind, normal_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
 
 
 class Spearman(Kind):
     """Each pair is ranked again on its shared samples, in O(n)."""
+
+    name = "spearman"
+    title = "Spearman's correlation"
+    ranked = True
+    has_partials = True
+    latent_angle = math.pi / 6
 
     def __init__(self, data: Floats, min_overlap: int) -> None:
         super().__init__(data, min_overlap)
@@ -32,10 +44,39 @@ class Spearman(Kind):
         )
         return out
 
+    @classmethod
+    def test(cls, sample: Sample) -> PairTest:
+        return allowing_for_rows(SpearmanTest(sample.filled), sample)
+
+    def variance(
+        self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
+    ) -> Floats:
+        return normal_variance(effective)
+
     def left_out(self, first: Ints, second: Ints) -> Floats:
         levels = self.levels
         out = np.full((len(first), self._data.shape[1]), np.nan)
         _leave_out(levels.codes, levels.order, levels.n_levels, levels.space(5), first, second, out)
+        return out
+
+
+class SpearmanTest(RankTest):
+    """With heavy ties, p is never under the t approximation, which spares most pairs the fit."""
+
+    def _untied_log_p(self, sizes: Floats, n: int) -> Floats:
+        return untied.spearman_log_p(sizes, n)
+
+    def _spread_kept(self, variable: Floats) -> Floats:
+        return variance_kept(variable)
+
+    def _heavy_log_p(
+        self, first: Ints, second: Ints, sizes: Floats, x: Floats, y: Floats, level: float
+    ) -> Floats:
+        floor = student_p(sizes, x[COUNT])
+        near = np.flatnonzero(floor <= level)
+        with np.errstate(divide="ignore"):
+            out: Floats = np.log(floor)
+        out[near] = np.maximum(out[near], self._saddlepoint(first[near], second[near], sizes[near]))
         return out
 
 

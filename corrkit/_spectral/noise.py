@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from corrkit._columns.holes import Survey, without_empty_samples
 from corrkit._core.correlation import Correlation
 from corrkit._core.rows import sample_behind, standardised, typical_samples
 from corrkit._engine.pairs import Pairs
 from corrkit._engine.product import Cosines
-from corrkit._kinds.holes import Survey, without_empty_samples
-from corrkit._kinds.methods import KINDS
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import draws
 from corrkit._spectral.modes import Modes, decompose
@@ -25,6 +24,7 @@ class NoiseModel:
 
     def __init__(self, corr: Correlation, modes: Modes) -> None:
         self._sample = sample_behind(corr)
+        self.kind = self._sample.counts().kind
         #: The number of independent samples that a typical pair is worth.
         self.n_effective = typical_samples(self._sample, len(corr._rows))
         plain = self._sample is corr._estimate
@@ -85,10 +85,10 @@ class NoiseModel:
         if self._sample.data is None:
             return _tracy_widom_edge(variances, self.n_effective - 1)
         tops = [self._surrogate_tops(variances)]
-        if self._sample.method not in ("kendall", "polychoric"):
+        if self.kind.is_product:
             tops.append(self._flipped_tops(variances, beside_first))
         # Kendall's tau varies less than Pearson's r, so the textbook edge is no floor for it.
-        floor = 0.0 if self._sample.method == "kendall" else self.textbook_edge * variances.mean()
+        floor = self.textbook_edge * variances.mean() if self.kind.as_noisy_as_pearson else 0.0
         levels = (float(one.mean() + 3 * one.std(ddof=1)) for one in tops)
         return max(*levels, floor, variances.max() + 1e-9)
 
@@ -135,7 +135,7 @@ class NoiseModel:
             if linear:
                 return _largest_of_products(scrambled * scales)
             survey = Survey(scrambled, sample.min_overlap, None)
-            source = KINDS[sample.method].lazy_matrix(scrambled, survey, sample.min_overlap)
+            source = self.kind.lazy_matrix(scrambled, survey, sample.min_overlap)
             matrix = np.nan_to_num(Pairs(source, len(rows)).dense(), copy=False)
             return _largest_eigenvalue(matrix * scales * scales.T)
 

@@ -57,7 +57,7 @@ def differential(
     """
     corrs = as_correlation(corr_a), as_correlation(corr_b)
     for corr in corrs:
-        rows_behind(corr).sampling(None)
+        rows_behind(corr).inference(None)
         if corr.time_series or corr.method != corrs[0].method:
             raise ValueError("This needs two correlations of one kind, and independent samples.")
     genes, a, b = shared_vectors(*corrs)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from corrkit._columns.transforms import centred_ranks
 from corrkit._core.estimate import Estimate
 from corrkit._correlate import correlate
-from corrkit._kinds.columns import centred_ranks
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import silenced
 from corrkit._spectral.modes import leading_component
@@ -20,14 +20,14 @@ class Expression:
     def __init__(self, sample: Estimate) -> None:
         assert sample.data is not None
         self._rows, self._min_overlap = sample.data, sample.min_overlap
-        self._method = sample.method
+        self._kind = sample.counts().kind
 
     def eigengene(self, members: Ints) -> Floats:
         """Give the first principal component of some genes, of length 1 and along their mean."""
         rows = self._rows[members]
         seen = ~np.isnan(rows).all(axis=0)
         rows = rows[:, seen]
-        if self._method in ("spearman", "kendall"):
+        if self._kind.ranked:
             rows = (centred_ranks(rows) + 0 * rows) / (rows == rows).sum(axis=1, keepdims=True)
         rows = rows / np.nanmax(np.abs(rows))
         if np.isnan(rows).any():
@@ -54,7 +54,7 @@ class Expression:
         if not len(others):
             return np.empty((len(rows), 0))
         with silenced():
-            options: dict[str, Any] = {"method": self._method, "min_overlap": self._min_overlap}
+            options: dict[str, Any] = {"method": self._kind.name, "min_overlap": self._min_overlap}
             return correlate(rows.T, others.T, **options).to_numpy()
 
     def trimmed(self, labels: Ints, min_size: int, unsigned: bool) -> Ints:

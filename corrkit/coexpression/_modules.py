@@ -44,7 +44,7 @@ class Modules(Partition):
         self._labels, expression = numbers, Expression(sample)
         eigengenes = expression.eigengenes(np.asarray(numbers, np.int64))
         names = pd.RangeIndex(1, len(eigengenes) + 1, name="module")
-        self._eigengenes = pd.DataFrame(eigengenes.T, sample.samples, names)
+        self._eigengenes = pd.DataFrame(eigengenes.T, sample.sampling.labels, names)
         membership = expression.membership(slice(None), eigengenes)
         self._membership = pd.DataFrame(membership, corr.variables, names)
         if len(members := np.flatnonzero(numbers)):
@@ -172,7 +172,7 @@ def modules(
     check_number("cut_height", cut_height, 0, 1)
     check_number("deep_split", check_count("deep_split", deep_split), 0, len(SCATTERS) - 1)
     sample, usable = rows_behind(corr), np.flatnonzero(corr._defined())
-    if sample.method in ("phi", "polychoric"):
+    if sample.counts().kind.most_levels is not None:
         raise ValueError(f"Eigengenes need continuous measurements; got a {sample.method} matrix.")
     largest = (
         len(usable)

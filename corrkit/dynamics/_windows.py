@@ -64,7 +64,7 @@ class Windows(Correlations):
         matrix = weighted_correlation(rows.to_numpy().T, self._weights) + 0 * plain.to_numpy()
         source = StoredMatrix(matrix)
         return Correlation(
-            Estimate(source, "weighted pearson", self._length, plain.time_series), plain._rows
+            Estimate(source, "weighted pearson", plain._estimate.sampling), plain._rows
         )
 
     def _summary(self) -> str:

@@ -1,6 +1,7 @@
 """Estimators that change each entry on its own. Their results can be indefinite."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -70,8 +71,8 @@ def adaptive_threshold(
     corr, scale = as_correlation(corr), check_number("scale", scale, 0, 1e6)
     sample, matrix = sample_behind(corr), whole_matrix(corr, 8)
     present = table_behind(corr).notna().sum().to_numpy()
-    sampling = sample.sampling(None)
-    shared, effective = corr._dense(sampling.overlap), corr._dense(sampling.effective)
+    inference = sample.inference(None)
+    shared, effective = corr._dense(inference.overlap), corr._dense(inference.effective)
     scores = standardised(sample) * np.sqrt(present)[:, None]
     variances = scores**2 @ (scores**2).T / shared - (scores @ scores.T / shared) ** 2
     cutoffs = scale * np.sqrt(
@@ -120,13 +121,16 @@ def latent(corr: CorrelationLike) -> Correlation:
     (0.333, 0.5)
     """
     corr = as_correlation(corr)
-    if corr.method not in ("kendall", "spearman"):
+    kind = corr._estimate.kind
+    if kind is None or kind.latent_angle is None:
         raise ValueError(
             f"latent needs a Kendall or a Spearman correlation; got a {corr.method} one. Use "
             "ck.correlate(data, method='kendall')."
         )
-    angle = math.pi / (2 if corr.method == "kendall" else 6)
-    return corr._derive("latent", Mapped(corr._estimate.source, partial(_sine, angle=angle), 1.6))
+    source = Mapped(corr._estimate.source, partial(_sine, angle=kind.latent_angle), 1.6)
+    result = corr._derive("latent", source)
+    result._estimate = replace(result._estimate, from_ranks=False)
+    return result
 
 
 def _thresholded(values: Floats, cutoffs: float | Floats, soft: bool) -> Floats:

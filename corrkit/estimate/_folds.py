@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from corrkit._columns.transforms import centred_ranks
 from corrkit._core.correlation import Correlation
 from corrkit._core.rows import table_behind
 from corrkit._correlate import correlate
-from corrkit._kinds.columns import centred_ranks
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.messages import listed, silenced
 from corrkit._runtime.options import check_count
@@ -54,12 +54,12 @@ def folds(corr: Correlation, n_folds: int, rng: Seed) -> Iterator[Fold]:
             f"Cross-validation repeats a plain correlation on part of the rows; got a "
             f"{corr.method} one. Pass the result of ck.correlate(data)."
         )
-    estimate.sampling(None)
+    kind = estimate.inference(None).kind
     values = table.to_numpy()
     filled = np.flatnonzero(~np.isnan(values).all(axis=1))
     if not 2 <= check_count("n_folds", n_folds) <= len(filled) / 2:
         raise ValueError(f"n_folds must be from 2 to half the {len(filled):,} rows; got {n_folds}.")
-    if corr.method != "pearson":
+    if not kind.linear:
         # The other kinds claim nothing about the margins, so the likelihood is of normal scores.
         counts = (values == values).sum(axis=0)
         values = ndtri(0.5 + centred_ranks(values.T.copy()).T / (2 * counts + 2)) + 0 * values

@@ -2,16 +2,16 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation, inverse, to_unit_diagonal
 from corrkit._core.estimate import Estimate
+from corrkit._core.inference import Inference
 from corrkit._core.repeat import repeatable
 from corrkit._engine.source import StoredMatrix
-from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import listed
 from corrkit._spectral.modes import valid_modes
@@ -29,11 +29,11 @@ class _Partial(Estimate):
     def take(self, members: Ints) -> Self:
         return replace(super().take(members), plain=self.plain.take(members))
 
-    def counts(self) -> Sampling:
+    def counts(self) -> Inference:
         return self.plain.counts().given(self.n_covariates, self.fewest_shared)
 
-    def sampling(self, split: int | None) -> Sampling:
-        self.plain.sampling(split)
+    def inference(self, split: int | None) -> Inference:
+        self.plain.inference(split)
         return self.counts()
 
 
@@ -82,8 +82,11 @@ def partial(corr: CorrelationLike, *, given: Iterable[Hashable] | None = None) -
                 f"to correlate: {listed(explained)}. Leave them out."
             )
         matrix = to_unit_diagonal(rest)
-    basics = StoredMatrix(matrix), f"partial {corr.method}", corr.n_samples, corr.time_series
-    if corr.method not in ("pearson", "spearman", "precomputed"):
-        return Correlation(Estimate(*basics), labels)
-    estimate = _Partial(*basics, plain=plain, n_covariates=n_covariates, fewest_shared=fewest)
+    basics = StoredMatrix(matrix), f"partial {corr.method}", plain.sampling
+    origin: dict[str, Any] = {"from_ranks": plain.on_rank_scale, "unitless": plain.unitless}
+    if plain.kind is None or not plain.kind.has_partials:
+        return Correlation(Estimate(*basics, **origin), labels)
+    estimate = _Partial(
+        *basics, plain=plain, n_covariates=n_covariates, fewest_shared=fewest, **origin
+    )
     return Correlation(estimate, labels)

@@ -80,7 +80,7 @@ def ising(
     design, worth = (answers - means[:, None]) / spreads[:, None], float(n)
     if isinstance(penalty, str):
         check_choice("penalty, unless a number,", penalty, ["ebic"])
-        sampling = corr._estimate.sampling(None)
+        sampling = corr._estimate.inference(None)
         worth *= (
             typical_samples(corr._estimate, size) / sampling.n_samples if corr.time_series else 1
         )

@@ -77,9 +77,9 @@ class Solver(ABC):
 
 def gaussian(corr: Correlation) -> Correlation:
     """Put rank correlations on the scale of the normal variables behind them."""
-    if corr.method in ("kendall", "spearman"):
+    if corr._estimate.is_sample and corr._estimate.on_rank_scale:
         return estimate.latent(corr)
-    if corr.method.endswith(("kendall", "spearman")) and "latent" not in corr.method:
+    if corr._estimate.on_rank_scale:
         raise ValueError(
             f"A {corr.method} matrix is not on a normal model's scale. Take ck.estimate.latent "
             "first, as in ck.estimate.nearest(ck.estimate.latent(corr))."

@@ -9,6 +9,7 @@ import numpy as np
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.tables import TableLike
 from corrkit._engine.significance import PairTest
+from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Seed
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_choice, check_count
@@ -120,8 +121,7 @@ def canonical(
     estimate = _Canonical(
         roots,
         "canonical",
-        values.shape[2],
-        time_series,
+        Sampling(values.shape[2], time_series),
         names=tuple(tables),
         values=values,
         members=np.arange(len(nodes)),

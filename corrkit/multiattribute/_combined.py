@@ -12,6 +12,7 @@ from corrkit._core.tables import TableLike
 from corrkit._correlate import correlate
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource, positions
+from corrkit._inference.sampling import Sampling
 from corrkit._inference.student import student_p
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.options import check_choice
@@ -112,8 +113,7 @@ def combined(
     estimate = Attributes(
         source,
         f"{how}imum",
-        values.shape[2],
-        time_series,
+        Sampling(values.shape[2], time_series),
         names=tuple(tables),
         values=values,
         members=np.arange(len(nodes)),

@@ -39,7 +39,7 @@ def homogeneous(corr: CanonicalCorrelation, net: Network | None = None) -> pd.Da
     ['source', 'target', 'canonical', 'weight_gene', 'weight_protein', 'p', 'q']
     """
     names = check_canonical(corr).attributes
-    corr._estimate.sampling(None)
+    corr._estimate.inference(None)
     if corr.time_series or len(names) < 2:
         raise ValueError("This test needs at least two attributes, and independent samples.")
     net = networks.full(corr) if net is None else net

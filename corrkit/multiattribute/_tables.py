@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from corrkit._core.estimate import Estimate
+from corrkit._core.inference import Inference
 from corrkit._core.tables import TableLike, as_aligned_tables
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Reindexed
-from corrkit._inference.sampling import Sampling
+from corrkit._kinds.pearson import Pearson
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.messages import counted, listed, warn
@@ -60,14 +61,12 @@ class Attributes(Estimate):
     def take(self, members: Ints) -> Self:
         return replace(self, source=Reindexed(self.source, members), members=self.members[members])
 
-    def sampling(self, split: int | None) -> Sampling:
+    def inference(self, split: int | None) -> Inference:
         rows = self.values.reshape(-1, self.values.shape[2])
-        return Estimate(self.source, "pearson", self.n_samples, self.time_series, rows).sampling(
-            None
-        )
+        return Estimate(self.source, Pearson.name, self.sampling, Pearson, rows).inference(None)
 
     def test(self, split: int | None) -> PairTest:
-        self.sampling(split)
+        self.inference(split)
         return _OfMembers(self.whole_test, self.members)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrkit._kinds.columns import centre
+from corrkit._columns.transforms import centre
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 

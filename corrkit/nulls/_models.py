@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from corrkit import estimate
+from corrkit._columns.levels import Levels
 from corrkit._core.correlation import Correlation
 from corrkit._core.dense import to_unit_diagonal, whole_matrix
 from corrkit._core.repeat import Recipe
 from corrkit._correlate import correlate
-from corrkit._kinds.levels import Levels
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.config import require_memory, settings
 from corrkit._runtime.messages import silenced
@@ -48,7 +48,7 @@ def fit_null(
         matrices = _hqs(whole_matrix(recipe.start, 3 * settings().n_jobs))
         return lambda generator: recipe.on_matrix(matrices(generator))
     sample = recipe.sample
-    shape = len(recipe.start._rows), sample.sampling(None).n_samples
+    shape = len(recipe.start._rows), sample.inference(None).n_samples
     n_bytes = (80 + 60 * settings().n_jobs) * math.prod(shape)
     require_memory(n_bytes, "Drawing from the null model", "Use fewer variables or threads")
     serial = bool(sample.time_series)
@@ -74,14 +74,14 @@ def fit_null(
 
 def _through_scores(recipe: Recipe, null: str, serial: bool, rng: np.random.Generator) -> Sampler:
     """Draw continuous scores, and give them the holes of the data and, if need be, its values."""
-    rows, method = recipe.rows, recipe.sample.method
+    rows, kind = recipe.rows, recipe.sample.counts().kind
     discrete = bool(Levels(rows).n_levels.max() <= min(_FEW_LEVELS, rows.shape[1] / 2))
     # Skewed or heavy-tailed values correlate differently by chance, so draws must have them too.
     odd = discrete or not looks_normal(rows, serial, volatile=null == "factor")
-    ranked = method != "pearson" or (odd and null in ("phase", "factor"))
+    ranked = not kind.linear or (odd and null in ("phase", "factor"))
     scores, dress = unit_scores(rows, ranked and odd), dressed_as(rows, ranked)
     close = closure_of(rows) if null in ("phase", "factor") else lambda drawn: drawn
-    lags = partial(persistence, ranked=method != "pearson")
+    lags = partial(persistence, ranked=not kind.linear)
 
     def dressed(draw: Sampler) -> Sampler:
         return lambda generator: close(dress(draw(generator)))
@@ -94,9 +94,9 @@ def _through_scores(recipe: Recipe, null: str, serial: bool, rng: np.random.Gene
         if serial and (odd or np.isnan(rows).any()):
             tilt = matched(lambda x: dressed(model.sampler(x)), lags, rows, rng)
         if model.is_volatile:
-            uneven = partial(unevenness, ranked=method != "pearson")
+            uneven = partial(unevenness, ranked=not kind.linear)
             swing = matched(lambda x: dressed(model.sampler(tilt, x)), uneven, rows, rng)
-        common = partial(common_variance, weights=model.weights, ranked=method != "pearson")
+        common = partial(common_variance, weights=model.weights, ranked=not kind.linear)
         boost = matched(lambda x: dressed(model.sampler(tilt, swing, x)), common, rows, rng)
         return dressed(model.sampler(tilt, swing, boost))
     draw = _white(rows.shape)
@@ -105,12 +105,12 @@ def _through_scores(recipe: Recipe, null: str, serial: bool, rng: np.random.Gene
         draw = phases(series, matched(lambda x: dressed(phases(series, x)), lags, rows, rng))
     if null == "configuration":
         start = recipe.start
-        if ranked and discrete and method != "polychoric":
+        if ranked and discrete and not kind.estimates_latent:
             with silenced():
                 start = correlate(
                     rows.T, method="polychoric", min_overlap=recipe.sample.min_overlap
                 )
-        elif method in ("spearman", "kendall"):
+        elif kind.ranked:
             start = estimate.latent(start)
         draw = _mixed(draw, start)
     return dressed(draw)

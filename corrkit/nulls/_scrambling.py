@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from corrkit._kinds.columns import centred_ranks
+from corrkit._columns.transforms import centred_ranks
 from corrkit._runtime.arrays import Floats
 from corrkit.nulls._memory import Memory
 

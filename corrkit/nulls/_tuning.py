@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from corrkit._columns.transforms import centred_ranks
 from corrkit._inference.serial import lag_vectors
-from corrkit._kinds.columns import centred_ranks
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import draws
 from corrkit.nulls._scrambling import Sampler, unit_scores

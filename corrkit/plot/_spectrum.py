@@ -50,7 +50,7 @@ def spectrum(corr: Spectrum | CorrelationLike, *, ax: Axes | None = None) -> Axe
     x = np.geomspace(low, high, 1000)
     density = marchenko_pastur(x, len(values) / result._n_effective, variance)
     per_bin = len(values) * density * x * np.log(high / low) / n_bins
-    if result._method not in ("kendall", "polychoric"):
+    if result._has_textbook_noise:
         curve = np.where(density > 0, per_bin, np.nan)
         ax.plot(x, curve, color=SAFE_COLOURS[0], label="Marchenko–Pastur")
     ax.axvline(result.edge, color=INK, linestyle="--", label=f"Edge of noise, {result.edge:.3g}")

@@ -100,7 +100,7 @@ def hierarchical_risk_parity(
 def _volatilities(corr: Correlation, volatility: pd.Series | None) -> Floats:
     if volatility is None:
         if (corr._estimate.basis or corr._estimate).data is None:
-            if not corr.method.endswith(("precomputed", "population")):
+            if not corr._estimate.unitless:
                 raise ValueError(f"A {corr.method} matrix has no volatilities; pass volatility=.")
             return np.ones(len(corr._rows))
         volatility = table_behind(corr).std()

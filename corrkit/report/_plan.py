@@ -15,7 +15,7 @@ from corrkit._core.network import Network
 from corrkit._core.tables import TableLike, as_table
 from corrkit._correlate import correlate
 from corrkit._inference.correction import false_discovery_rates
-from corrkit._kinds.methods import Method
+from corrkit._kinds.methods import KINDS, Method
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import counted
@@ -206,7 +206,7 @@ def plan(
 
 def _core_of(table: pd.DataFrame, corr: Correlation) -> tuple[Correlation, Choice]:
     # The work of the audit grows with the values, and faster where pairs must be ranked anew.
-    slow = bool(table.isna().any(axis=None)) or corr.method in ("kendall", "polychoric")
+    slow = bool(table.isna().any(axis=None)) or not KINDS[corr.method].is_product
     size = int(np.clip((2e7 / len(table)) ** 0.5 if slow else 7e5 / len(table), 30, _MOST_IN_CORE))
     if size >= table.shape[1]:
         return corr, Choice("all variables", "The table is small enough.")

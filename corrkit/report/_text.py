@@ -7,18 +7,10 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 from corrkit._audit import NULL_NAMES, Audit
+from corrkit._kinds.methods import KINDS
 from corrkit._runtime.messages import DataWarning
 from corrkit.communities import Communities
 from corrkit.report._plan import EDGES_PER_VARIABLE, Plan
-
-_COEFFICIENTS = {
-    "bicor": "the biweight midcorrelation",
-    "kendall": "Kendall's tau-b",
-    "pearson": "Pearson's correlation",
-    "phi": "the phi coefficient",
-    "polychoric": "the polychoric correlation",
-    "spearman": "Spearman's correlation",
-}
 
 
 @contextmanager
@@ -61,7 +53,7 @@ def methods(
     parts = [
         said["Table"],
         said["Transform"],
-        f"We computed {_COEFFICIENTS[corr.method]} between {size:,} variables over "
+        f"We computed {KINDS[corr.method].title} between {size:,} variables over "
         f"{corr.n_samples:,} samples{said['Missing']}.",
         "Tests allowed for autocorrelation by Bartlett's effective sample size."
         if corr.time_series

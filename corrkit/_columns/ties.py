@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corrkit._kinds.columns import centred_ranks
+from corrkit._columns.transforms import centred_ranks
 from corrkit._runtime.arrays import Floats
 
 

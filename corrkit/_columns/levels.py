@@ -56,6 +56,17 @@ def tally(x: Ints32, y: Ints32, counts_x: Ints, counts_y: Ints) -> int:
 
 
 @compiled
+def cross_table(x: Ints32, y: Ints32, top_x: int, top_y: int) -> tuple[Floats, int]:
+    """Count the shared samples at each two levels, and in all. Level 0 stays empty."""
+    table, n = np.zeros((top_x + 1, top_y + 1)), 0
+    for k in range(len(x)):
+        shared = (x[k] > 0) & (y[k] > 0)
+        table[np.uint32(x[k]), np.uint32(y[k])] += shared
+        n += shared
+    return table, n
+
+
+@compiled
 def rank_levels(counts: Ints, n: int, ranks: Ints) -> float:
     """Write twice each level's centred mid-rank, and return their sum of squares."""
     below, square = 0, 0.0

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corrkit._core.inference import Inference, fisher_z
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource
-from corrkit._inference.sampling import Sampling, fisher_z
 from corrkit._runtime.arrays import Floats, Floats32, Ints
 
 _TERMS_AT_ONCE = 2**16
@@ -46,7 +46,7 @@ class Group:
     """One of the two matrices, and how it varies."""
 
     source: TileSource
-    sampling: Sampling
+    inference: Inference
 
 
 class _Scores(TileSource):
@@ -59,8 +59,8 @@ class _Scores(TileSource):
     def values(self, first: Ints, second: Ints) -> Floats:
         a, b = self._groups
         ra, rb = a.source.values(first, second), b.source.values(first, second)
-        va = a.sampling.textbook_variance(first, second, ra)
-        vb = b.sampling.textbook_variance(first, second, rb)
+        va = a.inference.textbook_variance(first, second, ra)
+        vb = b.inference.textbook_variance(first, second, rb)
         return (fisher_z(ra) - fisher_z(rb)) / np.sqrt(va + vb)
 
 
@@ -90,7 +90,7 @@ class JackknifeTest(FisherZTest):
     def __init__(self, a: Group, b: Group, matches: tuple[Ints, Ints] | None) -> None:
         super().__init__(a, b)
         self._groups, self._matches = (a, b), matches
-        self._n_terms = a.sampling.n_samples + b.sampling.n_samples
+        self._n_terms = a.inference.n_samples + b.inference.n_samples
         self.cost += 30 * self._n_terms
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
@@ -111,13 +111,15 @@ class JackknifeTest(FisherZTest):
         for group in self._groups:
             values = group.source.values(first, second)
             z.append(fisher_z(values))
-            terms.append(group.sampling.deviations(first, second, values))
+            terms.append(group.inference.deviations(first, second, values))
             measured.append(np.square(terms[-1]).sum(axis=1))
             variance = np.maximum(
-                measured[-1], group.sampling.textbook_variance(first, second, values)
+                measured[-1], group.inference.textbook_variance(first, second, values)
             )
             variances.append(variance)
-            uncertainties.append(variance**2 / (group.sampling.effective.values(first, second) - 2))
+            uncertainties.append(
+                variance**2 / (group.inference.effective.values(first, second) - 2)
+            )
         total = variances[0] + variances[1]
         df = total**2 / (uncertainties[0] + uncertainties[1])
         if self._matches is not None:
