@@ -1,6 +1,7 @@
 """A network: all the nodes, and a sparse table of edges."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from corrkit._core.display import Result
 from corrkit._core.export import write_network
+from corrkit._engine.significance import Correction
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import counted, listed, quoted
 
@@ -21,6 +23,15 @@ if TYPE_CHECKING:
 
 #: What makes an edge short: a large size, a large signed weight, nothing, or no rule at all.
 Metric: TypeAlias = Literal["absolute", "signed", "steps"] | None
+
+
+@dataclass(frozen=True)
+class Tested:
+    """How the column `q` of a network was made from `p`, so that it can be made for fewer pairs."""
+
+    correction: Correction
+    #: The largest `q` that was kept; None if the edges were chosen by their strength.
+    alpha: float | None = None
 
 
 class Network(Result):
@@ -49,6 +60,7 @@ class Network(Result):
         origin: str,
         metric: Metric = "absolute",
         sides: Ints | None = None,
+        tested: Tested | None = None,
     ) -> None:
         #: 0 for a node that could pair with any other, −1 with none; 1 pairs only with 2.
         self._sides = np.zeros(len(nodes), np.int64) if sides is None else sides
@@ -57,6 +69,7 @@ class Network(Result):
         self._columns = dict(columns)
         self._origin = origin
         self._metric = metric
+        self._tested = tested
 
     @property
     def nodes(self) -> pd.Index:
@@ -162,9 +175,8 @@ class Network(Result):
     def _where(self, kept: slice | NDArray[Any]) -> "Network":
         ends = self._ends[0][kept], self._ends[1][kept]
         columns = {name: values[kept] for name, values in self._columns.items()}
-        return Network(
-            self._nodes, ends, columns, f"part of {self._origin}", self._metric, self._sides
-        )
+        origin = f"part of {self._origin}"
+        return Network(self._nodes, ends, columns, origin, self._metric, self._sides, self._tested)
 
 
 def check_network(net: object, name: str = "net") -> Network:

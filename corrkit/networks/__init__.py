@@ -16,8 +16,9 @@ Equal pairs rank in column order, and an undefined pair is never an edge. A squa
 array may stand in for a `Correlation`.
 """
 
+from corrkit.networks._between import between
 from corrkit.networks._builders import knn, mst, significant, threshold, top
-from corrkit.networks._filters import between, connected, dichotomize, disparity, eco, forest, full
+from corrkit.networks._filters import connected, dichotomize, disparity, eco, forest, full
 from corrkit.networks._planar import Triangulation, pmfg, tmfg
 from corrkit.networks._stream import EdgeFile, stream
 

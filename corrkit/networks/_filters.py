@@ -1,16 +1,12 @@
 """Builders whose cutoff comes from the data, and networks with other weights."""
 
 import math
-from collections.abc import Hashable
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from corrkit._core.correlation import CorrelationLike, as_pairwise
 from corrkit._core.network import Network, check_network
-from corrkit._core.partition import Groups, as_labels
-from corrkit._core.tables import by_variable
 from corrkit._engine.forest import root
 from corrkit._engine.nearest import Nearest
 from corrkit._engine.ranking import By, ranking_for
@@ -19,7 +15,6 @@ from corrkit._engine.strength import pairs_above, totals
 from corrkit._engine.strongest import pairs_reaching, top_pairs
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.compiled import compiled
-from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_alpha, check_choice, check_number
 from corrkit.networks._edges import network_of
 
@@ -185,32 +180,8 @@ def dichotomize(net: Network) -> Network:
     """
     old = check_network(net)._columns
     columns = old | {"weight": np.ones(len(old["weight"])), "r": old.get("r", old["weight"])}
-    return Network(
-        net._nodes, net._ends, columns, f"dichotomized {net._origin}", "steps", net._sides
-    )
-
-
-def between(
-    net: Network, groups: Groups, first: Hashable = None, second: Hashable = None
-) -> Network:
-    """Keep the edges that join different groups, such as layers; or only those of two named ones.
-
-    Name the same group twice for the edges within it.
-
-    Examples
-    --------
-    >>> import corrkit as ck
-    >>> net = ck.networks.full([[1, 0.8, 0.4], [0.8, 1, 0.6], [0.4, 0.6, 1]])
-    >>> ck.networks.between(net, {0: "gene", 1: "gene", 2: "protein"}).edges.weight.tolist()
-    [0.6, 0.4]
-    """
-    codes, names = pd.factorize(by_variable(as_labels(groups), check_network(net)._nodes, "groups"))
-    ends = np.sort(codes[np.array(net._ends)], axis=0)
-    if first is None and second is None:
-        return net._where((ends[0] != ends[1]) & (ends[0] >= 0))
-    if first not in names or second not in names:
-        raise ValueError(f"Name two of the groups {listed(names)}; got {first!r} and {second!r}.")
-    return net._where((np.sort(names.get_indexer(pd.Index([first, second]))) == ends.T).all(axis=1))
+    origin = f"dichotomized {net._origin}"
+    return Network(net._nodes, net._ends, columns, origin, "steps", net._sides, net._tested)
 
 
 @compiled
