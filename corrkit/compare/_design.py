@@ -1,106 +1,158 @@
-"""A linear model of each value across people, and its permutations (Freedman and Lane 1983)."""
+"""Who is compared with whom, given what."""
 
-import math
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from corrkit._core.correlation import CorrelationLike
 from corrkit._core.sequences import as_correlations, pair_values
-from corrkit._core.tables import as_table, check_unique, indicators
+from corrkit._core.tables import as_table, indicators
+from corrkit._inference.monte_carlo import Alternative
 from corrkit._runtime.arrays import Floats, Seed
-from corrkit._runtime.compiled import compiled
-from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import listed
-from corrkit._runtime.options import check_count, check_flag
+from corrkit._runtime.options import check_choice, check_flag
+from corrkit.compare._models import Student, Welch, null_summaries
+from corrkit.compare._people import (
+    Subjects,
+    Table,
+    check_one_matrix_each,
+    check_other_people,
+    rows_by_group,
+    rows_of,
+    rows_of_subjects,
+    subjects_of,
+)
 
 Group: TypeAlias = Iterable[CorrelationLike]
-Table: TypeAlias = pd.DataFrame | pd.Series
 Covariates: TypeAlias = Table | tuple[Table, Table] | None
-_BATCH = 32
+Test: TypeAlias = Literal["auto", "textbook"]
 
 
 class Design:
-    """Who is compared with whom, given what."""
+    """The matrices of one or two groups, the people behind them, and the model that tests them."""
 
     def __init__(
-        self, group_a: Group, group_b: Group | None, paired: bool, covariates: Covariates
+        self,
+        group_a: Group,
+        group_b: Group | None,
+        paired: bool,
+        covariates: Covariates,
+        subjects: Subjects,
+        test: Test,
     ) -> None:
-        self.corrs, own = as_correlations(group_a, "group_a")
-        self.variables, self.n_a, self._paired = (
-            self.corrs[0].variables,
-            len(own),
-            check_flag("paired", paired),
-        )
-        sides = [own]
+        check_choice("test", test, ("auto", "textbook"))
+        self._paired = check_flag("paired", paired)
+        self.corrs, labels = as_correlations(group_a, "group_a")
+        self.variables = self.corrs[0].variables
+        #: The labels of each group's matrices.
+        self._sides = [labels]
         if group_b is not None:
-            corrs, others = as_correlations(group_b, "group_b", self.variables)
-            if paired:
-                if len(odd := own.symmetric_difference(others)):
-                    raise ValueError(
-                        f"Pairs are matched by label, and only one group has {listed(odd, 5)}."
-                        + " Use .droplevel to leave the person alone." * (own.nlevels > 1)
-                    )
-                corrs, others = [corrs[at] for at in others.get_indexer(own)], own
-            else:
-                _check_other_people(own, others)
+            corrs, labels = as_correlations(group_b, "group_b", self.variables)
             self.corrs += corrs
-            sides.append(others)
+            self._sides.append(labels)
         elif paired:
             raise TypeError("paired=True needs two groups.")
-        self.labels, self._flips = (
-            own.to_flat_index().append([x.to_flat_index() for x in sides[1:]]),
-            paired or group_b is None,
-        )
-        n = self.n_a if self._flips else len(self.corrs)
-        nuisance = np.empty((n, 0)) if covariates is None else self._covariates(covariates, sides)
-        effect = np.ones(n) if self._flips else (np.arange(n) < self.n_a) - self.n_a / n
-        left, singular, _ = np.linalg.svd(
-            nuisance / (np.linalg.norm(nuisance, axis=0) + 1e-300), full_matrices=False
-        )
-        self._nuisance = left[:, singular > 1e-9]
-        self._df = n - self._nuisance.shape[1] - (1 if self._flips else 2)
-        rest = effect - self._nuisance @ (self._nuisance.T @ effect)
-        if self._df < 1 or np.linalg.norm(rest) < 1e-6 * np.linalg.norm(effect):
-            raise ValueError("There are too few people, or a covariate is the group itself.")
-        self._basis = np.vstack([rest / np.linalg.norm(rest), self._nuisance.T])
+        self.labels = _joined(self._sides)
 
-    def _covariates(self, covariates: Covariates, sides: list[pd.Index]) -> Floats:
-        if isinstance(covariates, tuple):
-            if len(covariates) != len(sides):
-                raise ValueError(f"Give one table of covariates for each of {len(sides)} groups.")
-            parts = [_rows(table, labels) for table, labels in zip(covariates, sides, strict=True)]
-        elif self._flips or not _unlabelled(*sides):
-            parts = [_rows(covariates, labels) for labels in sides[: 1 if self._flips else 2]]
-        else:
-            parts = [_rows(covariates, pd.RangeIndex(len(self.corrs)))]
-            if not parts[0].index.equals(covariates.index):  # type: ignore[union-attr]
+        self._has_subjects = subjects is not None and subjects is not False
+        owners = subjects_of(subjects, self._sides) if self._has_subjects else self._sides
+        #: Each group's people, in the order of the rows of `by_person`.
+        self._people = [own.unique() for own in owners]
+        self._check_people(guess=subjects is None)
+        if paired:
+            self._people[1] = self._people[0]
+        self.n_a = len(self._people[0])
+        self._row_of_matrix = np.concatenate(
+            [
+                start + people.get_indexer(own)
+                for start, people, own in zip((0, self.n_a), self._people, owners, strict=False)
+            ]
+        )
+        self._model = self._choose_model(covariates, test)
+
+    def _check_people(self, guess: bool) -> None:
+        """Check that people are independent, but for pairs. With `guess`, read their labels too."""
+        if guess:
+            for labels, name in zip(self._sides, ("group_a", "group_b"), strict=False):
+                check_one_matrix_each(labels, name)
+        if len(self._people) == 1:
+            return
+        own, others = self._people
+        if self._paired:
+            if len(odd := own.symmetric_difference(others)):
+                advice = " Use .droplevel to leave the person alone." if own.nlevels > 1 else ""
                 raise ValueError(
-                    "The groups have no labels, so these numbered rows could be meant by number or "
-                    "in their order. Pass a table for each group: covariates=(for_a, for_b)."
+                    f"Pairs are matched by label, and only one group has {listed(odd, 5)}.{advice}"
                 )
-        table = as_table(indicators(pd.concat(parts)), "covariates")
+        elif guess:
+            check_other_people(own, others)
+        elif self._has_subjects and len(both := own[own.isin(others)]):
+            raise ValueError(
+                f"Both groups have {listed(both, 5)}; for the same people, use paired=True."
+            )
+
+    def _choose_model(self, covariates: Covariates, test: Test) -> Student | Welch:
+        one_sample = self._paired or len(self._people) == 1
+        n = self.n_a if one_sample else sum(map(len, self._people))
+        nuisance = np.empty((n, 0)) if covariates is None else self._covariates(covariates)
+        if one_sample:
+            return Student(None, nuisance)
+        in_first = np.arange(n) < self.n_a
+        student = Student(in_first, nuisance)
+        welch = Welch(student, in_first)
+        # A single case has no variance of its own; the question is whether it is like the others.
+        return student if test == "textbook" or welch.dfs.min() < 1e-6 else welch
+
+    def _covariates(self, covariates: Covariates) -> Floats:
+        table = as_table(indicators(pd.concat(self._covariate_rows(covariates))), "covariates")
         if table.isna().any(axis=None):
             raise ValueError(
                 f"Covariates are missing for {listed(table.index[table.isna().any(axis=1)], 5)}."
             )
         values = table.to_numpy()
-        # A change in a covariate is not centred: the effect is the one at no change.
-        return (
-            self.per_unit(values)
-            if self._paired and len(parts) == 2
-            else values - values.mean(axis=0)
-        )
+        if self._paired and isinstance(covariates, tuple):
+            # A change in a covariate is not centred: the effect is the one at no change.
+            return self._per_unit(values)
+        return values - values.mean(axis=0)
 
-    def per_unit(self, values: Floats) -> Floats:
-        """Turn the rows of paired matrices into their differences."""
+    def _covariate_rows(self, covariates: Table | tuple[Table, Table]) -> list[pd.DataFrame]:
+        if isinstance(covariates, tuple):
+            if len(covariates) != len(self._people):
+                raise ValueError(
+                    f"Give one table of covariates for each of {len(self._people)} groups."
+                )
+            tables = list(covariates)
+        elif self._paired:
+            tables = [covariates]
+        elif self._has_subjects:
+            tables = [covariates] * len(self._people)
+        else:
+            return rows_by_group(covariates, self._people, "covariates")
+        groups = zip(tables, self._people, self._sides, strict=False)
+        if self._has_subjects:
+            return [rows_of_subjects(*group) for group in groups]
+        return [rows_of(table, people, "covariates") for table, people, _ in groups]
+
+    def by_person(self, values: Floats) -> Floats:
+        """Turn a row for each matrix into their mean for each person, first those of `group_a`."""
+        counts = np.bincount(self._row_of_matrix)
+        means = np.zeros((len(counts), values.shape[1]))
+        for row, own in zip(self._row_of_matrix, values, strict=True):
+            means[row] += own / counts[row]
+        return means
+
+    def _per_unit(self, values: Floats) -> Floats:
+        """Turn the two rows of each pair into their difference."""
         return values[: self.n_a] - values[self.n_a :] if self._paired else values
 
     def describe(self, r: Floats | None = None) -> pd.DataFrame:
-        """Give each group's size, mean correlation, density at one cutoff, and spread."""
-        r = pair_values(self.corrs, self.labels) if r is None else r
+        """Give each group's size, mean correlation, density at one cutoff, and spread.
+
+        `r` has each person's pairs, if they are at hand.
+        """
+        r = self.by_person(pair_values(self.corrs, self.labels)) if r is None else r
         dense = (np.abs(r) >= np.quantile(np.abs(r), 0.9)).mean(axis=1)
         each = pd.DataFrame({"mean_r": r.mean(axis=1), "density": dense})
         grouped = each.groupby(
@@ -112,88 +164,16 @@ class Design:
             spread=[x.std(0, ddof=1).mean() if len(x) > 1 else np.nan for x in parts]
         )
 
-    def permuted(
-        self, values: Floats, summary: Callable[[Floats], float | Floats], n_draws: int, rng: Seed
-    ) -> tuple[Floats, Floats]:
-        """Give each column's t, and a summary of all columns' t under each permutation."""
-        count, values = check_count("n_draws", n_draws, 1), self.per_unit(values)
-        rest = values if self._flips else values - values.mean(axis=0)
-        rest = rest - self._nuisance @ (self._nuisance.T @ rest)
-        lengths, n = np.linalg.norm(rest, axis=0), len(rest)
-        varies = lengths > 1e-12 * np.linalg.norm(values, axis=0)
-        rest /= np.where(varies, lengths, np.inf)
+    def t_test(self, values: Floats, alternative: Alternative) -> tuple[Floats, Floats]:
+        """Give the t and the uncorrected p-value of each column of `by_person`."""
+        return self._model.test(self._per_unit(values), alternative)
 
-        def statistics(bases: Floats) -> Floats:
-            out = np.empty((len(bases), rest.shape[1]))
-            fitted = (bases.reshape(-1, n) @ rest).reshape(len(bases), len(self._basis), -1)
-            _studentise(fitted, self._df, out)
-            return out
-
-        def batch(generator: np.random.Generator) -> list[float | Floats]:
-            if self._flips:
-                bases = self._basis * generator.choice([-1.0, 1.0], (_BATCH, 1, n))
-            else:
-                bases = np.array([self._basis[:, generator.permutation(n)] for _ in range(_BATCH)])
-            return [summary(t) for t in statistics(bases)]
-
-        null = np.concatenate(list(draws(batch, math.ceil(count / _BATCH), rng, "Permuting")))
-        return np.where(varies, statistics(self._basis[None])[0], np.nan), null[:count]
-
-    def t_test(self, t: Floats, alternative: str) -> Floats:
-        """Give the p-values of Student's law."""
-        from scipy.special import stdtr
-
-        tail: Floats = stdtr(
-            self._df, {"two-sided": -np.abs(t), "greater": -t, "less": t}[alternative]
-        )
-        return 2 * tail if alternative == "two-sided" else tail
+    def null(
+        self, values: Floats, summary: Callable[[Floats], float], n_draws: int, rng: Seed
+    ) -> Floats:
+        """Summarise all columns' t under each random draw, for `family_wise_p`."""
+        return null_summaries(self._model.schemes(self._per_unit(values)), summary, n_draws, rng)
 
 
-def _unlabelled(*sides: pd.Index) -> bool:
-    """Tell whether every side is numbered from 0, as a list is."""
-    return all(one.equals(pd.RangeIndex(len(one))) for one in sides)
-
-
-def _check_other_people(own: pd.Index, others: pd.Index) -> None:
-    if len(both := own[own.isin(others)]) and not _unlabelled(own, others):
-        raise ValueError(
-            f"Both groups have {listed(both, 5)}; for the same people, use paired=True."
-        )
-    # Not the first level: where that is the group, people may be numbered within each.
-    for level in range(1, min(own.nlevels, others.nlevels)):
-        rest, other_rest = own.droplevel(level), others.droplevel(level)  # type: ignore[arg-type]
-        if rest.is_unique and other_rest.is_unique and rest.isin(other_rest).any():
-            raise ValueError(
-                f"Both groups have {listed(rest[rest.isin(other_rest)], 5)}. For the same people, "
-                f"use .droplevel({own.names[level] or level!r}) on each, and paired=True."
-            )
-
-
-def _rows(table: object, labels: pd.Index) -> pd.DataFrame:
-    if not isinstance(table, pd.DataFrame | pd.Series):
-        raise TypeError(
-            f"covariates must be a table with a row for each person; got a {type(table).__name__}."
-        )
-    if _unlabelled(labels) and len(table) == len(labels) and not set(labels) <= set(table.index):
-        return pd.DataFrame(table)
-    check_unique(table.index, "The rows of covariates")
-    if table.index.nlevels != labels.nlevels:
-        raise ValueError(
-            f"Covariates are labelled like {listed(table.index[:1])}, and the cohort like "
-            f"{listed(labels[:1])}. Make them alike, as with the cohort's .droplevel."
-        )
-    if len(absent := labels[~labels.isin(table.index)]):
-        raise ValueError(f"Covariates are matched by label, and lack {listed(absent, 5)}.")
-    return pd.DataFrame(table).reindex(labels)
-
-
-@compiled
-def _studentise(fitted: Floats, df: int, out: Floats) -> None:
-    for draw in range(len(out)):
-        left = out[draw]
-        left[:] = 1.0
-        for row in fitted[draw]:
-            for k in range(len(left)):
-                left[k] -= row[k] * row[k]
-        for k in range(len(left)):
-            left[k] = fitted[draw, 0, k] * np.sqrt(df / max(left[k], 1e-15))
+def _joined(sides: list[pd.Index]) -> pd.Index:
+    return sides[0].to_flat_index().append([labels.to_flat_index() for labels in sides[1:]])

@@ -1,21 +1,23 @@
 """Tests of every pair across people."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from corrkit._core.display import Result
-from corrkit._core.network import Metric, Network
+from corrkit._core.network import Metric, Network, Tested
 from corrkit._core.sequences import fisher, pair_values
 from corrkit._engine.ranking import strongest_first
 from corrkit._inference.correction import false_discovery_rates
-from corrkit._inference.monte_carlo import Alternative, check_alternative, directed, share_reaching
+from corrkit._inference.monte_carlo import Alternative, check_alternative, directed
 from corrkit._runtime.arrays import Bools, Floats, Seed
 from corrkit._runtime.options import check_alpha, check_choice, check_flag, check_number
 from corrkit.compare._components import component_of_each, enhanced
-from corrkit.compare._design import Covariates, Design, Group
+from corrkit.compare._design import Covariates, Design, Group, Test
+from corrkit.compare._models import family_wise_p
+from corrkit.compare._people import Subjects
 
 
 class _Pairs:
@@ -25,19 +27,31 @@ class _Pairs:
         check_alternative(alternative)
         if len(design.variables) < 2:
             raise ValueError("A test of pairs needs at least two variables; got one.")
-        r = pair_values(design.corrs, design.labels, 5)
-        self.values = fisher(r) if check_flag("fisher_z", fisher_z) else r
-        self.nodes, self.groups = design.variables, design.describe(r)
+        r = pair_values(design.corrs, design.labels, 7)
+        self.values = design.by_person(fisher(r) if check_flag("fisher_z", fisher_z) else r)
+        r = design.by_person(r)
+        self.nodes = design.variables
+        self.groups = design.describe(r)
         self.ends = np.triu_indices(len(self.nodes), 1)
         a, b = np.split(r, [design.n_a])
         self.weights = a.mean(axis=0) - (b.mean(axis=0) if len(b) else 0)
 
-    def network(self, kept: Bools, origin: str, **columns: np.ndarray) -> Network:
+    def network(
+        self, kept: Bools, origin: str, tested: Tested | None = None, **columns: np.ndarray
+    ) -> Network:
         at = np.flatnonzero(kept)
         at = at[strongest_first(np.abs(self.weights[at]), at)]
         own = {name: values[at] for name, values in ({"weight": self.weights} | columns).items()}
         metric: Metric = "absolute" if len(self.groups) == 1 else None
-        return Network(self.nodes, (self.ends[0][at], self.ends[1][at]), own, origin, metric)
+        ends = self.ends[0][at], self.ends[1][at]
+        return Network(self.nodes, ends, own, origin, metric, tested=tested)
+
+    def result(
+        self, correction: str, tested: Tested | None, t: Floats, p: Floats, q: Floats
+    ) -> "EdgeTest":
+        everything = np.ones(len(t), bool)
+        net = self.network(everything, f"group test, {correction}", tested, t=t, p=p, q=q)
+        return EdgeTest(net, self.groups)
 
 
 class GroupTest(Result):
@@ -49,10 +63,8 @@ class GroupTest(Result):
     def groups(self) -> pd.DataFrame:
         """Each group's `n`, `mean_r`, `density` at a cutoff that keeps 10% of pairs, and `spread`.
 
-        The last is the mean standard deviation of a pair across people. If the smaller group has
-        the larger spread, as from shorter scans, p-values are too small: equalise the scans.
-
-        If these differ, a local finding may only reflect that one group correlates more overall.
+        The last is the mean standard deviation of a pair across people. If the groups' mean
+        correlations differ, a local finding may only reflect that one group correlates more.
         """
         return self._groups.copy()
 
@@ -77,7 +89,10 @@ class EdgeTest(GroupTest):
 
     def network(self, alpha: float = 0.05) -> Network:
         """Keep the pairs whose `q` is at most `alpha`."""
-        return self._net._where(self._net._columns["q"] <= check_alpha(alpha))
+        net = self._net._where(self._net._columns["q"] <= check_alpha(alpha))
+        if net._tested is not None:
+            net._tested = replace(net._tested, alpha=alpha)
+        return net
 
     def _summary(self) -> str:
         q = self._net._columns["q"]
@@ -122,6 +137,8 @@ def edges(
     *,
     paired: bool = False,
     covariates: Covariates = None,
+    subjects: Subjects = None,
+    test: Test = "auto",
     correction: Literal["max", "bh"] = "max",
     n_draws: int = 999,
     alternative: Alternative = "two-sided",
@@ -130,8 +147,8 @@ def edges(
 ) -> EdgeTest:
     """Test each pair across people: against zero, between two groups, or within people.
 
-    Each matrix must come from a different person, apart from the pairs of `paired`. Two groups are
-    taken to vary alike, which matters if their sizes differ much.
+    The person is the unit of the test. Two groups may differ in size and in how much they vary, as
+    when one has shorter scans.
 
     Parameters
     ----------
@@ -143,9 +160,20 @@ def edges(
         A table with a row for each person, such as age and head motion: by label, or for lists
         the rows of `group_a` and then those of `group_b`. Or two tables, one a group; if `paired`,
         their difference is then held fixed. Text becomes indicators.
+    subjects
+        Whose each matrix is, if a person has several: the name of a level of the labels, a Series
+        by label, or a list for the matrices of `group_a` and then those of `group_b`. A person's
+        values are averaged within each group, and pairs and covariates are matched by subject.
+        Without it, labels that seem to repeat a person are refused; False says that they do not.
+    test
+        For two independent groups. ``"auto"`` uses Welch's t. A finding must hold both when people
+        are permuted, which allows for skew, and when the signs of their residuals are flipped,
+        which allows for unequal variances. A pair's own `p` is the larger of Welch's and Student's.
+        ``"textbook"`` permutes Student's t, as nilearn and the NBS toolbox do; it finds false
+        pairs if the smaller group varies more. A group of one person always gets that test.
     correction
         ``"max"`` limits the chance of any false pair, by the largest t of each permutation.
-        ``"bh"`` limits their expected share, from Student's law.
+        ``"bh"`` limits their expected share, from each pair's own `p`.
     n_draws
         The number of permutations, or for one group or pairs, of changes of sign.
     alternative
@@ -163,12 +191,13 @@ def edges(
     3
     """
     check_choice("correction", correction, ("max", "bh"))
-    design = Design(group_a, group_b, paired, covariates)
+    design = Design(group_a, group_b, paired, covariates, subjects, test)
     pairs = _Pairs(design, alternative, fisher_z)
-    count = n_draws if correction == "max" else 1
-    return _tested(
-        design, pairs, lambda t: directed(t, alternative), alternative, count, rng, correction
-    )
+    t, p = design.t_test(pairs.values, alternative)
+    if correction == "bh":
+        return pairs.result("bh", Tested("bh"), t, p, false_discovery_rates(p))
+    null = design.null(pairs.values, lambda own: directed(own, alternative).max(), n_draws, rng)
+    return pairs.result("max", None, t, p, family_wise_p(directed(t, alternative), null))
 
 
 def tfnbs(
@@ -177,6 +206,8 @@ def tfnbs(
     *,
     paired: bool = False,
     covariates: Covariates = None,
+    subjects: Subjects = None,
+    test: Test = "auto",
     extent: float = 0.5,
     height: float = 2.25,
     n_draws: int = 999,
@@ -197,36 +228,17 @@ def tfnbs(
     >>> len(ck.compare.tfnbs(people, rng=0).network(0.01).edges)
     3
     """
-    design = Design(group_a, group_b, paired, covariates)
+    design = Design(group_a, group_b, paired, covariates, subjects, test)
     pairs = _Pairs(design, alternative, fisher_z)
     powers = check_number("extent", extent, 0, 5), check_number("height", height, 0, 10)
-    return _tested(
-        design,
-        pairs,
-        lambda t: enhanced(directed(t, alternative), pairs.ends, *powers),
-        alternative,
-        n_draws,
-        rng,
-        "threshold-free",
-    )
 
+    def scores(t: Floats) -> Floats:
+        return enhanced(directed(t, alternative), pairs.ends, *powers)
 
-def _tested(
-    design: Design,
-    pairs: _Pairs,
-    score: Callable[[Floats], Floats],
-    alternative: Alternative,
-    n_draws: int,
-    rng: Seed,
-    correction: str,
-) -> EdgeTest:
-    t, null = design.permuted(pairs.values, lambda own: score(own).max(), n_draws, rng)
-    p = design.t_test(t, alternative)
-    q = false_discovery_rates(p) if correction == "bh" else share_reaching(score(t) + 0 * t, null)
-    return EdgeTest(
-        pairs.network(np.ones(len(t), bool), f"group test, {correction}", t=t, p=p, q=q),
-        pairs.groups,
-    )
+    t, p = design.t_test(pairs.values, alternative)
+    null = design.null(pairs.values, lambda own: scores(own).max(), n_draws, rng)
+    q = family_wise_p(np.where(np.isnan(t), np.nan, scores(t)), null)
+    return pairs.result("threshold-free", None, t, p, q)
 
 
 def nbs(
@@ -238,6 +250,8 @@ def nbs(
     n_draws: int = 999,
     alternative: Alternative = "two-sided",
     covariates: Covariates = None,
+    subjects: Subjects = None,
+    test: Test = "auto",
     fisher_z: bool = True,
     rng: Seed = None,
 ) -> Components:
@@ -246,7 +260,8 @@ def nbs(
     This is the network-based statistic. A set's number of edges is set against the largest in each
     permutation. It has more power than `edges` for effects that are spread out, and says nothing
     about any one pair. Choose the cutoff before looking, or use `tfnbs`. Other arguments are those
-    of `edges`; bctpy and the NBS toolbox test r itself, as ``fisher_z=False`` does.
+    of `edges`; bctpy and the NBS toolbox test r itself with Student's t, as ``fisher_z=False,
+    test="textbook"`` does.
 
     Examples
     --------
@@ -259,26 +274,24 @@ def nbs(
     component
     1                6        4  0.01
     """
-    design, cutoff = (
-        Design(group_a, group_b, paired, covariates),
-        check_number("t_cutoff", t_cutoff, 0, 1e6),
-    )
-    pairs, size = _Pairs(design, alternative, fisher_z), len(design.variables)
+    design = Design(group_a, group_b, paired, covariates, subjects, test)
+    cutoff = check_number("t_cutoff", t_cutoff, 0, 1e6)
+    pairs = _Pairs(design, alternative, fisher_z)
+    size = len(design.variables)
 
     def largest(t: Floats) -> float:
         return float(component_of_each(directed(t, alternative), cutoff, size)[1].max())
 
-    t, null = design.permuted(pairs.values, largest, n_draws, rng)
+    t, _ = design.t_test(pairs.values, alternative)
+    null = design.null(pairs.values, largest, n_draws, rng)
     roots, sizes = component_of_each(directed(t, alternative), cutoff, size)
-    order, numbers = (
-        np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)],
-        np.zeros(size, np.int64),
-    )
+    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    numbers = np.zeros(size, np.int64)
     numbers[order] = np.arange(1, len(order) + 1)
     table = pd.DataFrame(
         {"n_edges": sizes[order], "n_nodes": np.bincount(roots)[order]},
         pd.Index(numbers[order], name="component"),
-    ).assign(p=share_reaching(sizes[order].astype(float), null))
+    ).assign(p=family_wise_p(sizes[order].astype(float), null))
     kept = directed(t, alternative) > cutoff
     net = pairs.network(kept, f"nbs({cutoff:g})", t=t, component=numbers[roots[pairs.ends[0]]])
     return Components(net, table, pairs.groups)

@@ -16,6 +16,7 @@ from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_choice
 from corrkit._runtime.threads import run_in_chunks
 from corrkit._spectral.geometry import definite_stack, spectral
+from corrkit.compare._people import named_subjects
 
 Metric: TypeAlias = Literal["frobenius", "log-euclidean", "affine", "correlation"]
 
@@ -129,6 +130,13 @@ def fingerprint(
     1.0
     """
     table = distances(corrs, others, metric=metric)
+    subjects = named_subjects(table.index)
+    if subjects is not None and subjects.has_duplicates:
+        raise ValueError(
+            "This needs one matrix for each person in a session, and the labels repeat "
+            f"{listed(subjects[subjects.duplicated()].unique(), 3)}. Select one run of each person "
+            "for each session, and use .droplevel to leave the person alone."
+        )
     if ((own := table.columns.get_indexer(table.index)) < 0).any():
         raise ValueError(
             f"People are matched by label, and others lacks {listed(table.index[own < 0], 5)}."

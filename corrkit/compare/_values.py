@@ -10,13 +10,15 @@ from corrkit import measures
 from corrkit._core.correlation import Correlation
 from corrkit._core.network import Network
 from corrkit._engine.ranking import By
-from corrkit._inference.monte_carlo import Alternative, check_alternative, directed, share_reaching
+from corrkit._inference.monte_carlo import Alternative, check_alternative, directed
 from corrkit._runtime.arrays import Seed
 from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_function
 from corrkit._runtime.threads import in_turn
-from corrkit.compare._design import Covariates, Design, Group
+from corrkit.compare._design import Covariates, Design, Group, Test
 from corrkit.compare._edges import GroupTest
+from corrkit.compare._models import family_wise_p
+from corrkit.compare._people import Subjects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,6 +65,8 @@ def values(
     *,
     paired: bool = False,
     covariates: Covariates = None,
+    subjects: Subjects = None,
+    test: Test = "auto",
     n_draws: int = 999,
     alternative: Alternative = "two-sided",
     rng: Seed = None,
@@ -81,18 +85,19 @@ def values(
     """
     check_function("statistic", statistic, "a correlation")
     check_alternative(alternative)
-    design = Design(group_a, group_b, paired, covariates)
+    design = Design(group_a, group_b, paired, covariates, subjects, test)
     found = [pd.Series(statistic(corr), dtype=float) for corr in in_turn(design.corrs, "People")]
-    each = pd.DataFrame(found).set_axis(np.where(np.arange(len(found)) < design.n_a, "a", "b"))
-    if len(undefined := design.labels[~np.isfinite(each.to_numpy()).all(axis=1)]):
+    by_matrix = pd.DataFrame(found)
+    if len(undefined := design.labels[~np.isfinite(by_matrix.to_numpy()).all(axis=1)]):
         raise ValueError(f"Every value must be finite; some are not for {listed(undefined, 5)}.")
-    t, null = design.permuted(
-        each.to_numpy(), lambda x: directed(x, alternative).max(), n_draws, rng
-    )
+    by_person = design.by_person(by_matrix.to_numpy())
+    t, p = design.t_test(by_person, alternative)
+    null = design.null(by_person, lambda own: directed(own, alternative).max(), n_draws, rng)
+
+    groups = np.where(np.arange(len(by_person)) < design.n_a, "a", "b")
+    each = pd.DataFrame(by_person, groups, by_matrix.columns)
     table = each.groupby(level=0).mean().T.add_prefix("mean_")
-    table = table.assign(
-        t=t, p=design.t_test(t, alternative), q=share_reaching(directed(t, alternative), null)
-    )
+    table = table.assign(t=t, p=p, q=family_wise_p(directed(t, alternative), null))
     return ValueTest(
         table.set_axis(table.index.set_names(found[0].index.names)),
         each,

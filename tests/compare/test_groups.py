@@ -10,6 +10,7 @@ from scipy import stats
 
 import corrkit as ck
 from corrkit.compare._components import enhanced
+from corrkit.compare._models import Student, Welch
 from tests.support import DATA, quietly
 
 ROWS = ck.read_table(DATA / "fmri_schizophrenia/connectivity.csv.gz")
@@ -32,7 +33,7 @@ def test_t_tests_equal_scipy():
     for found, expected in (
         (ck.compare.edges(a, correction="bh"), stats.ttest_1samp(Z[:20], 0)),
         (
-            ck.compare.edges(a, b, correction="bh", alternative="less"),
+            ck.compare.edges(a, b, correction="bh", alternative="less", test="textbook"),
             stats.ttest_ind(Z[:20], Z[20:40], alternative="less"),
         ),
         (
@@ -53,7 +54,11 @@ def test_covariates_equal_least_squares():
         {"age": 1e3 + rng.normal(size=86), "site": rng.choice(["x", "y"], 86)}, ROWS.index
     )
     found = ck.compare.edges(
-        everyone().select(ILL), everyone().select(~ILL), covariates=table[::-1], n_draws=9
+        everyone().select(ILL),
+        everyone().select(~ILL),
+        covariates=table[::-1],
+        n_draws=9,
+        test="textbook",
     )
     design = np.column_stack([ILL[ROWS.index], np.ones(86), table.age, table.site == "y"]).astype(
         float
@@ -67,7 +72,12 @@ def test_covariates_equal_least_squares():
 def test_components_equal_bctpy():
     expected = np.loadtxt(Path(__file__).parent / "expected/components.csv", delimiter=",")
     found = ck.compare.nbs(
-        everyone().select(ILL), everyone().select(~ILL), t_cutoff=3.5, fisher_z=False, n_draws=9
+        everyone().select(ILL),
+        everyone().select(~ILL),
+        t_cutoff=3.5,
+        fisher_z=False,
+        n_draws=9,
+        test="textbook",
     )
     theirs = expected[found.edges.source, found.edges.target]
     assert theirs.all()
@@ -107,23 +117,6 @@ SMALLEST_P = {
         ck.compare.values(*groups, lambda c: c.to_numpy().sum(0), **options).p_value
     ),
 }
-
-
-@pytest.mark.parametrize("design", ["plain", "confounded", "paired"])
-@pytest.mark.parametrize("name", SMALLEST_P)
-def test_family_wise_error_with_shuffled_labels(name, design):
-    rng, p = np.random.default_rng(0), []
-    # The covariate is a real feature of the brains, and makes a person likelier to be in group a.
-    overall = pd.Series(stats.zscore(Z.mean(axis=1)), ROWS.index)
-    options = {"confounded": {"covariates": overall}, "paired": {"paired": True}}.get(design, {})
-    with ck.config(n_jobs=1):
-        for _ in range(60):
-            order = np.argsort(rng.normal(size=86) + overall.to_numpy() * (design == "confounded"))
-            groups = [everyone().select(ROWS.index[part]) for part in np.split(order, 2)]
-            groups = map(list, groups) if design == "paired" else groups
-            p.append(SMALLEST_P[name](*groups, n_draws=19, rng=rng, **options))
-    # At a true 5%, 9 or more of 60 has a chance under 1%.
-    assert np.sum(np.array(p) <= 0.05) < 9
 
 
 @pytest.mark.parametrize("name", SMALLEST_P)
@@ -204,3 +197,135 @@ def test_pairs_in_either_order():
     matrix = everyone()[0].to_numpy()
     lower = ck.Cohort.from_pairs([matrix[np.tril_indices(28, -1)]], triangle="lower")
     np.testing.assert_array_equal(lower[0], matrix)
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "less"])
+def test_the_default_is_welchs_t_and_never_under_scipys_p_values(alternative):
+    found = ck.compare.edges(
+        everyone()[:15], everyone()[15:], correction="bh", alternative=alternative
+    )
+    table = in_pair_order(found)
+    student, welch = (
+        stats.ttest_ind(Z[:15], Z[15:], equal_var=equal, alternative=alternative)
+        for equal in (True, False)
+    )
+    np.testing.assert_allclose(table.t, welch.statistic, rtol=1e-7)
+    # Only where the small group varies less are the degrees of freedom capped.
+    uncapped = (Z[:15].var() > Z[15:].var()).to_numpy()
+    larger = np.maximum(student.pvalue, welch.pvalue)
+    np.testing.assert_allclose(table.p[uncapped], larger[uncapped], rtol=1e-7)
+    assert (table.p >= larger * (1 - 1e-7))[larger < 0.5].all()
+
+
+def welch_by_least_squares(values, design, in_first):
+    """The t of the design's first column, with each group's own residual variance."""
+    solver = np.linalg.pinv(design)
+    residuals = values - design @ solver @ values
+    unexplained = 1 - np.diag(design @ solver)
+    variance = sum(
+        (solver[0, own] ** 2).sum() * (residuals[own] ** 2).sum(axis=0) / unexplained[own].sum()
+        for own in (in_first, ~in_first)
+    )
+    return solver[0] @ values / np.sqrt(variance), residuals / np.sqrt(unexplained)[:, None]
+
+
+def test_welchs_t_with_covariates_equals_least_squares_in_the_data_and_in_each_draw():
+    values, in_first = Z.to_numpy()[:30, :7], np.arange(30) < 8
+    covariates = stats.zscore(np.random.default_rng(0).normal(size=(30, 2)) + in_first[:, None])
+    design = np.column_stack([in_first, np.ones(30), covariates])
+    model = Welch(Student(in_first, covariates), in_first)
+    t, residuals = welch_by_least_squares(values, design, in_first)
+    np.testing.assert_allclose(model.test(values, "two-sided")[0], t)
+
+    permuted, flipped = (draw(np.random.default_rng(1))[0] for draw in model.schemes(values))
+    order = np.random.default_rng(1).permutation(30)
+    rest = values - design[:, 1:] @ np.linalg.lstsq(design[:, 1:], values)[0]
+    expected = welch_by_least_squares(rest, design[order], in_first[order])[0]
+    np.testing.assert_allclose(permuted, expected)
+    signs = np.random.default_rng(1).choice([-1.0, 1.0], (30, 1))
+    expected = welch_by_least_squares(signs * residuals, design, in_first)[0]
+    np.testing.assert_allclose(flipped, expected)
+
+
+def test_a_single_case_is_compared_with_the_variance_of_the_others():
+    found = ck.compare.edges(everyone()[:1], everyone()[1:], n_draws=9)
+    np.testing.assert_allclose(in_pair_order(found).t, stats.ttest_ind(Z[:1], Z[1:]).statistic)
+
+
+def with_sessions():
+    """29 people with three sessions each, but for the last, and their mean z."""
+    labels = pd.MultiIndex.from_arrays(np.divmod(np.arange(86), 3), names=["subject", "session"])
+    return ck.Cohort(pd.Series(list(everyone()), labels)), Z.groupby(np.arange(86) // 3).mean()
+
+
+def test_the_sessions_of_a_person_are_averaged():
+    runs, means = with_sessions()
+    a, b = runs[:30], runs[30:]
+    expected = stats.ttest_ind(means[:10], means[10:], equal_var=False).statistic
+    owners = pd.Series(np.arange(86) // 3, runs.labels)
+    for groups, subjects in (
+        ((a, b), "subject"),
+        ((a, b), 0),
+        ((a, b), owners[::-1]),
+        ((list(a), list(b)), owners.to_numpy()),
+        ((list(a), list(b)), owners.reset_index(drop=True)),
+    ):
+        found = ck.compare.edges(*groups, subjects=subjects, n_draws=1)
+        np.testing.assert_allclose(in_pair_order(found).t, expected)
+        assert found.groups.n.tolist() == [10, 19]
+    found = ck.compare.values(a, b, lambda corr: np.arctanh(corr[0, 1]), subjects="subject")
+    assert found.table.t.item() == pytest.approx(expected[0])
+
+
+def test_pairs_and_covariates_are_matched_by_subject():
+    runs, means = with_sessions()
+    first = runs.labels.get_level_values("session") == 0
+    later = Z[~first].groupby(np.arange(86)[~first] // 3).mean()
+    found = ck.compare.edges(
+        runs.select(first), runs.select(~first)[::-1], paired=True, subjects="subject", n_draws=1
+    )
+    np.testing.assert_allclose(in_pair_order(found).t, stats.ttest_rel(Z[first], later).statistic)
+
+    ages = pd.Series(np.random.default_rng(0).normal(size=29))
+    people = ck.Cohort.from_pairs(np.tanh(means))
+    found = ck.compare.edges(runs[:30], runs[30:], subjects="subject", covariates=ages[::-1], rng=0)
+    expected = ck.compare.edges(people[:10], people[10:], covariates=ages, rng=0)
+    np.testing.assert_allclose(*(in_pair_order(x)[["t", "p", "q"]] for x in (found, expected)))
+    with pytest.raises(ValueError, match="one row for each person"):
+        ck.compare.edges(list(runs), subjects=np.arange(86) // 3, covariates=pd.Series(range(86)))
+
+
+@pytest.mark.parametrize("name", SMALLEST_P)
+def test_labels_that_repeat_a_person_are_refused(name):
+    runs = with_sessions()[0]
+    unnamed = ck.Cohort(dict(zip(runs.labels, runs, strict=True)))
+    bids = ck.Cohort({f"sub-{k // 3}_ses-{k % 3}": corr for k, corr in enumerate(runs)})
+    for cohort, advice in ((runs, "'subject'"), (unnamed, "0"), (bids, "a Series")):
+        with pytest.raises(ValueError, match=f"subjects={advice}"):
+            SMALLEST_P[name](cohort[:30], cohort[30:])
+    assert 0 < SMALLEST_P[name](runs[:30], runs[30:], subjects=False, n_draws=9) <= 1
+
+
+def test_people_in_both_groups_and_bad_subjects_are_refused():
+    runs = with_sessions()[0]
+    bids = ck.Cohort({f"sub-{k // 2}_ses-{k % 2}": corr for k, corr in enumerate(runs)})
+    with pytest.raises(ValueError, match="paired=True"):
+        ck.compare.edges(bids[::2], bids[1::2])
+    for subjects, message in (
+        ("subject", "paired=True"),
+        ("person", "name a level"),
+        ([1, 2], "each of the 86"),
+        ([None, *range(85)], "missing"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            ck.compare.edges(runs[:31], runs[31:], subjects=subjects)
+    with pytest.raises(ValueError, match="one run of each person"):
+        ck.compare.fingerprint(runs, runs)
+
+
+def test_a_false_discovery_rate_is_corrected_again_between_groups_of_regions():
+    found = ck.compare.edges(everyone()[:20], correction="bh")
+    halves = {region: region < 14 for region in range(28)}
+    table = found.table[(found.table.source < 14) & (found.table.target >= 14)]
+    passing = (stats.false_discovery_control(table.p) <= 0.01) & (table.q <= 0.01)
+    assert len(ck.networks.between(found.network(0.01), halves).edges) == passing.sum() > 0

@@ -1,0 +1,352 @@
+"""Tests across people, on cohorts whose groups differ by chance alone."""
+
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+import corrkit as ck
+from tests.calibration import tables
+from tests.calibration.standard import ALPHA, Check, Outcome
+from tests.support import DATA, quietly
+
+N_DRAWS = 99
+N_REGIONS = 40
+#: The number of volumes in a short scan.
+SHORT = 50
+# Effects are planted in every pair of this many regions.
+N_CHANGED = 5
+
+NO_CLAIM = {
+    "compare.overlap": "It counts shared edges, and tests nothing.",
+    "compare.degree_agreement": "It describes how alike two networks are, and tests nothing.",
+    "compare.edge_agreement": "It describes how alike two networks are, and tests nothing.",
+    "compare.distances": "It measures distances, and tests nothing.",
+}
+
+
+# The procedures. Each gives a table with a column `q`, and `p` where it reports one.
+
+
+def _edges(*groups, **options):
+    return ck.compare.edges(*groups, **options).table
+
+
+def _nbs(*groups, **options):
+    found = ck.compare.nbs(*groups, t_cutoff=2.5, **options)
+    return found.edges.assign(q=found.components.p[found.edges.component].to_numpy())
+
+
+def _tfnbs(*groups, **options):
+    return ck.compare.tfnbs(*groups, **options).table.drop(columns="p")
+
+
+def _strong_pairs(corr):
+    """Count each region's strong pairs, which is a skewed and discrete value."""
+    return (corr.to_numpy() > 0.5).sum(axis=0)
+
+
+def _values(*groups, statistic=_strong_pairs, **options):
+    return ck.compare.values(*groups, statistic, **options).table
+
+
+def _curves(*groups, **options):
+    measure = ck.measures.components
+    return ck.compare.curves(*groups, measure, densities=[0.05, 0.1, 0.2], **options).table
+
+
+PROCEDURES = {
+    "edges": ("compare.edges", _edges),
+    "edges-fdr": ("compare.edges", partial(_edges, correction="bh")),
+    "nbs": ("compare.nbs", _nbs),
+    "tfnbs": ("compare.tfnbs", _tfnbs),
+    "values": ("compare.values", _values),
+    "curves": ("compare.curves", _curves),
+}
+
+
+# The cohorts.
+
+
+def _wrapped(run):
+    return ck.Correlation.from_matrix(np.corrcoef(run.T))
+
+
+@cache
+def _scans(study):
+    """List each person's two sessions. Where there is one run, they are its halves."""
+    runs = [run.to_numpy() for run in tables.fmri_runs(study)]
+    regions = np.linspace(0, runs[0].shape[1] - 1, N_REGIONS).astype(int)
+    runs = [run[:, regions] for run in runs]
+    if study == "pain":
+        return list(zip(runs[::2], runs[1::2], strict=True))
+    return [np.array_split(run, 2) for run in runs]
+
+
+@cache
+def _sessions(study):
+    return [[_wrapped(run) for run in own] for own in _scans(study)]
+
+
+@cache
+def _long_scans(study):
+    return [_wrapped(np.vstack(own)) for own in _scans(study)]
+
+
+@cache
+def _schizophrenia_z():
+    return np.arctanh(tables.read(DATA / "fmri_schizophrenia/connectivity.csv.gz").to_numpy())
+
+
+def _from_z(z):
+    return list(ck.Cohort.from_pairs(np.tanh(z)))
+
+
+@cache
+def _schizophrenia():
+    return _from_z(_schizophrenia_z())
+
+
+# The designs. Each gives the groups, and the options for the default and for the textbook method.
+
+_ONE_EACH = {}, {"test": "textbook"}
+
+
+def _shuffled(rng, sizes=(43, 43)):
+    people = [_schizophrenia()[at] for at in rng.permutation(86)]
+    return (people[: sizes[0]], people[sizes[0] : sum(sizes)]), *_ONE_EACH
+
+
+def _confounded(rng):
+    """The covariate is a real feature of the brains, and makes the small group likelier."""
+    overall = _schizophrenia_z().mean(axis=1)
+    order = np.argsort(rng.normal(size=86) + overall / overall.std())
+    people = [_schizophrenia()[at] for at in order]
+    covariates = {"covariates": pd.Series(overall[order])}
+    return (people[:20], people[20:]), *(own | covariates for own in _ONE_EACH)
+
+
+def _short_scans(rng, study="pain", sizes=(8, 25)):
+    chosen = rng.permutation(len(_scans(study)))[: sum(sizes)]
+    short = []
+    for person in chosen[: sizes[0]]:
+        run = _scans(study)[person][rng.integers(2)]
+        start = rng.integers(len(run) - SHORT)
+        short.append(_wrapped(run[start : start + SHORT]))
+    return (short, [_long_scans(study)[person] for person in chosen[sizes[0] :]]), *_ONE_EACH
+
+
+def _two_sessions(rng, study="pain", n_people=32):
+    chosen = rng.permutation(len(_scans(study)))[:n_people]
+    runs = [run for person in chosen for run in _sessions(study)[person]]
+    subjects = {"subjects": np.repeat(chosen, 2)}
+    return (runs[:n_people], runs[n_people:]), subjects, {"test": "textbook"}
+
+
+def _swapped_sessions(rng):
+    pairs = [own[:: rng.choice([-1, 1])] for own in _sessions("pain")]
+    return tuple(zip(*pairs, strict=True)), {"paired": True}, {"paired": True}
+
+
+def _centred(rng):
+    """Draw people from a cohort whose mean is zero, which keeps the skew of each pair."""
+    return ([_centred_cohort()[at] for at in rng.integers(86, size=20)],), {}, {}
+
+
+@cache
+def _centred_cohort():
+    return _from_z(_schizophrenia_z() - _schizophrenia_z().mean(axis=0))
+
+
+def _run(name, design, rng, textbook, **extra):
+    groups, ours, theirs = design
+    options = theirs if textbook else ours
+    return PROCEDURES[name][1](*groups, n_draws=N_DRAWS, rng=rng, **options, **extra)
+
+
+def _null(name, make_design, rng, textbook):
+    table = _run(name, make_design(rng), rng, textbook)
+    return Outcome(found=(table.q <= ALPHA).any(), p=table.get("p"))
+
+
+# Planted effects.
+
+
+def _normal_people(rng, sizes):
+    people = _from_z(0.2 * rng.normal(size=(sum(sizes), 20 * 19 // 2)))
+    return (people[: sizes[0]], people[sizes[0] :]), *_ONE_EACH
+
+
+def _raised(corr, shift):
+    matrix = corr.to_numpy()
+    block = matrix[:N_CHANGED, :N_CHANGED]
+    pairs = ~np.eye(N_CHANGED, dtype=bool)
+    block[pairs] = np.tanh(np.arctanh(block[pairs]) + shift)
+    return ck.Correlation.from_matrix(matrix)
+
+
+def _power(name, make_design, shift, rng, textbook):
+    """Raise Fisher's z among a few regions of the first group, and give the share found."""
+    (first, *others), *options = make_design(rng)
+    design = ([_raised(corr, shift) for corr in first], *others), *options
+    if name == "curves":
+        return (_run(name, design, rng, textbook).q <= ALPHA).any()
+    if name == "values":
+        table = _run(name, design, rng, textbook, statistic=lambda corr: corr.to_numpy().sum(0))
+        return np.mean(table.q[:N_CHANGED] <= ALPHA)
+    table = _run(name, design, rng, textbook)
+    found = (table.q <= ALPHA) & (table.target < N_CHANGED)
+    return found.sum() / (N_CHANGED * (N_CHANGED - 1) / 2)
+
+
+#: Shifts that the textbook method finds about half the time, in normal and in real cohorts.
+_SHIFTS = {
+    "edges": (0.22, 0.25),
+    "edges-fdr": (0.19, 0.22),
+    "nbs": (0.15, 0.18),
+    "tfnbs": (0.17, 0.2),
+    "values": (0.19, 0.4),
+    "curves": (0.4, 0.5),
+}
+
+
+def _check(name, design_name, data, make_design, *, real_shift=None, **more):
+    public_name = PROCEDURES[name][0]
+    options = ', correction="bh"' if name == "edges-fdr" else ""
+    if real_shift is not None:
+        more["power_real"] = partial(_power, name, make_design, real_shift)
+    return Check(
+        f"groups/{name}/{design_name}",
+        f"{public_name}(a, b{options})",
+        data,
+        (public_name,),
+        partial(_null, name, make_design),
+        **more,
+    )
+
+
+def _checks_of(name):
+    normal_shift, real_shift = _SHIFTS[name]
+    is_edges = name == "edges"
+    yield _check(
+        name,
+        "shuffled",
+        "The schizophrenia study, split at random",
+        _shuffled,
+        power_normal=partial(_power, name, partial(_normal_people, sizes=(25, 25)), normal_shift),
+        real_shift=real_shift,
+        power_runs=40,
+    )
+    if name == "curves":
+        # Short scans have noisier edges, so their networks truly have another shape.
+        return
+    if name != "values":
+        yield _check(
+            name,
+            "short-scans",
+            "Task fMRI: 8 short scans against 25 long ones",
+            _short_scans,
+            power_normal=partial(
+                _power, name, partial(_normal_people, sizes=(15, 60)), normal_shift
+            ),
+            real_shift=2.5 * real_shift,
+            textbook_is_invalid="Student's test finds false pairs if the small group varies more.",
+            quick_runs=15 * is_edges,
+        )
+        yield _check(
+            name,
+            "short-scans-adhd",
+            "Resting fMRI: 15 short scans against 60 long ones",
+            partial(_short_scans, study="adhd", sizes=(15, 60)),
+            validation=True,
+        )
+    yield _check(
+        name,
+        "sessions",
+        "Task fMRI: two sessions a person, groups at random",
+        _two_sessions,
+        real_shift=1.3 * real_shift,
+        quick_runs=15 * is_edges,
+    )
+    yield _check(
+        name,
+        "sessions-adhd",
+        "Resting fMRI: two sessions a child, groups at random",
+        partial(_two_sessions, study="adhd", n_people=40),
+        validation=True,
+    )
+
+
+def _fingerprint_null(rng, textbook):
+    first, second = zip(*_sessions("pain"), strict=True)
+    strangers = [second[at] for at in rng.permutation(len(second))]
+    found = ck.compare.fingerprint(first, strangers, n_draws=N_DRAWS, rng=rng)
+    return Outcome(found=found.p_value <= ALPHA)
+
+
+def _fingerprint_power(rng, textbook):
+    chosen = [_sessions("pain")[at] for at in rng.permutation(33)[:6]]
+    return ck.compare.fingerprint(*zip(*chosen, strict=True), rng=rng).p_value <= ALPHA
+
+
+@cache
+def _cells():
+    cells = tables.read(DATA / "pbmc/expression.csv.gz")
+    labels = tables.read(DATA / "pbmc/cells.csv")
+    types = labels[labels.columns[0]]
+    types = types[types.isin(types.value_counts().index[:3])]
+    return cells.loc[types.index].iloc[:, ::4], types
+
+
+def _cell_types_null(rng, textbook):
+    cells, types = _cells()
+    # Each type's cells are dealt out at random to twelve donors.
+    shuffled = types.sample(frac=1, random_state=rng)
+    donors = shuffled.groupby(shuffled).cumcount() % 12
+    options = {"n_cells": 10, "fraction": 0.2, "n_draws": 1, "rng": rng}
+    found = quietly(
+        ck.compare.cell_types, cells, types, conditions=donors // 6, donors=donors, **options
+    )
+    return Outcome(found=(found.effects.q <= ALPHA).any())
+
+
+_UNEQUAL = "The schizophrenia study: 15 people against 60, at random"
+_CONFOUNDED = "The schizophrenia study: 20 against 66, split by a covariate"
+
+CHECKS = [
+    *(check for name in PROCEDURES for check in _checks_of(name)),
+    _check("values", "unequal", _UNEQUAL, partial(_shuffled, sizes=(15, 60))),
+    _check("edges", "confounded", _CONFOUNDED, _confounded),
+    _check("nbs", "confounded", _CONFOUNDED, _confounded),
+    _check(
+        "edges",
+        "paired",
+        "Task fMRI: each person's sessions in a random order",
+        _swapped_sessions,
+        has_textbook=False,
+    ),
+    _check(
+        "edges",
+        "one-group",
+        "The schizophrenia study, centred and resampled",
+        _centred,
+        has_textbook=False,
+    ),
+    Check(
+        "groups/fingerprint",
+        "compare.fingerprint(first, second)",
+        "Task fMRI, with the second session's people shuffled",
+        ("compare.fingerprint",),
+        _fingerprint_null,
+        power_real=_fingerprint_power,
+        has_textbook=False,
+    ),
+    Check(
+        "groups/cell-types",
+        "compare.cell_types(...).effects",
+        "Blood cells, dealt out at random to donors and conditions",
+        ("compare.cell_types",),
+        _cell_types_null,
+        has_textbook=False,
+    ),
+]
