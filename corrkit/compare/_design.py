@@ -13,7 +13,7 @@ from corrkit._inference.monte_carlo import Alternative
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_choice, check_flag
-from corrkit.compare._models import Student, Welch, null_summaries
+from corrkit.compare._models import OneSample, Student, Welch, null_summaries
 from corrkit.compare._people import (
     Subjects,
     Table,
@@ -93,19 +93,20 @@ class Design:
                 f"Both groups have {listed(both, 5)}; for the same people, use paired=True."
             )
 
-    def _choose_model(self, covariates: Covariates, test: Test) -> Student | Welch:
+    def _choose_model(self, covariates: Covariates, test: Test) -> Student | OneSample | Welch:
         one_sample = self._paired or len(self._people) == 1
         n = self.n_a if one_sample else sum(map(len, self._people))
         nuisance = np.empty((n, 0)) if covariates is None else self._covariates(covariates)
         if one_sample:
-            return Student(None, nuisance)
+            student = Student(None, nuisance)
+            return student if test == "textbook" else OneSample(student)
         in_first = np.arange(n) < self.n_a
         student = Student(in_first, nuisance)
         welch = Welch(student, in_first)
         # A single case has no variance of its own; the question is whether it is like the others.
         return student if test == "textbook" or welch.dfs.min() < 1e-6 else welch
 
-    def _covariates(self, covariates: Covariates) -> Floats:
+    def _covariates(self, covariates: Table | tuple[Table, Table]) -> Floats:
         table = as_table(indicators(pd.concat(self._covariate_rows(covariates))), "covariates")
         if table.isna().any(axis=None):
             raise ValueError(

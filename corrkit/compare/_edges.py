@@ -166,11 +166,12 @@ def edges(
         values are averaged within each group, and pairs and covariates are matched by subject.
         Without it, labels that seem to repeat a person are refused; False says that they do not.
     test
-        For two independent groups. ``"auto"`` uses Welch's t. A finding must hold both when people
+        With ``"auto"``, two groups are compared by Welch's t. A finding must hold both when people
         are permuted, which allows for skew, and when the signs of their residuals are flipped,
         which allows for unequal variances. A pair's own `p` is the larger of Welch's and Student's.
-        ``"textbook"`` permutes Student's t, as nilearn and the NBS toolbox do; it finds false
-        pairs if the smaller group varies more. A group of one person always gets that test.
+        One group, or pairs, get Student's t with an allowance for the skew that the data show.
+        ``"textbook"`` is Student's t alone, as in SciPy, nilearn and the NBS toolbox; it finds
+        false pairs if the smaller group varies more. A single case against a group always gets it.
     correction
         ``"max"`` limits the chance of any false pair, by the largest t of each permutation.
         ``"bh"`` limits their expected share, from each pair's own `p`.

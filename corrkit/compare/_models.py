@@ -30,9 +30,9 @@ class Student:
         unit_covariates = covariates / (np.linalg.norm(covariates, axis=0) + 1e-300)
         left, singular, _ = np.linalg.svd(unit_covariates, full_matrices=False)
         self._nuisance = left[:, singular > 1e-9]
-        self._df = n - self._nuisance.shape[1] - (1 if self._one_group else 2)
+        self.df = n - self._nuisance.shape[1] - (1 if self._one_group else 2)
         contrast = effect - self._nuisance @ (self._nuisance.T @ effect)
-        if self._df < 1 or np.linalg.norm(contrast) < 1e-6 * np.linalg.norm(effect):
+        if self.df < 1 or np.linalg.norm(contrast) < 1e-6 * np.linalg.norm(effect):
             raise ValueError("There are too few people, or a covariate is the group itself.")
         #: Orthonormal rows that span the model without its intercept, the tested effect first.
         self.basis = np.vstack([contrast / np.linalg.norm(contrast), self._nuisance.T])
@@ -46,7 +46,7 @@ class Student:
         """Give each value's t and its own p-value; NaN for a value that does not vary."""
         rest = self.without_nuisance(values)
         t = np.where(rest.any(axis=0), self._statistics(self.basis[None], rest)[0], np.nan)
-        return t, _tail(t, self._df, alternative)
+        return t, _tail(t, self.df, alternative)
 
     def schemes(self, values: Floats) -> list[Scheme]:
         """List the ways of drawing t by chance. A finding must hold against each."""
@@ -63,8 +63,53 @@ class Student:
 
     def _statistics(self, bases: Floats, rest: Floats) -> Floats:
         out = np.empty((len(bases), rest.shape[1]))
-        _student_t(_projected(bases, rest), self._df, out)
+        _student_t(_projected(bases, rest), self.df, out)
         return out
+
+
+class OneSample:
+    """Student's test of one group, or of the differences within pairs, with room for skew.
+
+    Changes of sign are exact only for symmetric values. Skew makes one tail of t heavier, and among
+    many values the most skewed give false findings.
+    """
+
+    def __init__(self, student: Student) -> None:
+        self._student = student
+
+    def test(self, values: Floats, alternative: Alternative) -> tuple[Floats, Floats]:
+        """Give each value's t and its own p-value; NaN for a value that does not vary."""
+        t, p = self._student.test(values, alternative)
+        # A sample with a false finding is one that hides its skew, so p is averaged over the skews
+        # of all values. These are the points and weights of a three-point normal quadrature.
+        bend = math.sqrt(3 * np.mean(self._bends(values) ** 2))
+        tails = [_tail(_bent(t, own), self._student.df, alternative) for own in (-bend, bend)]
+        return t, np.maximum(p, (4 * p + tails[0] + tails[1]) / 6)
+
+    def schemes(self, values: Floats) -> list[Scheme]:
+        """List the ways of drawing t by chance."""
+        (flipped,) = self._student.schemes(values)
+        bends = self._bends(values)
+        # Values that are skewed to the right skew t to the left.
+        return [lambda rng: _bent(flipped(rng), -bends)]
+
+    def _bends(self, values: Floats) -> Floats:
+        """Give each value's skewness / 3√n, shrunk by as much as chance explains of them all."""
+        n = len(values)
+        rest = self._student.without_nuisance(values)
+        effect = self._student.basis[0]
+        residuals = _unit_columns(rest - np.outer(effect, effect @ rest), rest)
+        varies = residuals.any(axis=0)
+        if n < 4 or not varies.any():
+            return np.zeros(values.shape[1])
+        skews = math.sqrt(n) * (residuals**3).sum(axis=0)
+        # The variance of the skewness of a normal sample, and the factor by which a sample shows
+        # less than its population has when that is nearly normal.
+        by_chance = 6 * (n - 2) / ((n + 1) * (n + 3))
+        shown = (n - 2) * math.sqrt(n * (n - 1)) / ((n + 1) * (n + 3))
+        real_share = 1 - by_chance / max(np.mean(skews[varies] ** 2), by_chance)
+        bends: Floats = math.sqrt(real_share) * skews / shown / (3 * math.sqrt(n))
+        return bends
 
 
 class Welch:
@@ -100,8 +145,10 @@ class Welch:
         t = self._student.basis[0] @ rest / np.sqrt(parts.sum(axis=0))
         t[~rest.any(axis=0)] = np.nan
         # A small group whose variance is low by chance has both a large t and too many degrees of
-        # freedom, which inflates the far tail. So they never exceed those at equal variances.
-        df = np.minimum(self._satterthwaite(parts), self._satterthwaite(self._weights[:, None]))
+        # freedom, which inflates the far tail. So they never exceed those at equal variances, nor
+        # those at the variances that the groups have on average over all values.
+        ceilings = self._satterthwaite(np.column_stack([self._weights, parts.mean(axis=1)]))
+        df = np.minimum(self._satterthwaite(parts), ceilings.min())
         # On skewed values Welch's test errs when the small group lacks the outliers, and Student's
         # when it has them.
         return t, np.maximum(_tail(t, df, alternative), self._student.test(values, alternative)[1])
@@ -180,6 +227,12 @@ def _tail(t: Floats, df: Floats | int, alternative: Alternative) -> Floats:
 
     tail: Floats = stdtr(df, -directed(t, alternative))
     return 2 * tail if alternative == "two-sided" else tail
+
+
+def _bent(t: Floats, bend: Floats | float) -> Floats:
+    """Apply Hall's (1992) increasing transformation, which gives t a skew or takes it away."""
+    shift = bend * t
+    return t * (1 + shift + shift * shift / 3)
 
 
 def _unit_columns(rest: Floats, whole: Floats) -> Floats:

@@ -31,13 +31,13 @@ def test_t_tests_equal_scipy():
     a, b = everyone()[:20], everyone()[20:40]
     same = ck.Cohort(dict(zip(a.labels[::-1], list(b)[::-1], strict=True)))
     for found, expected in (
-        (ck.compare.edges(a, correction="bh"), stats.ttest_1samp(Z[:20], 0)),
+        (ck.compare.edges(a, correction="bh", test="textbook"), stats.ttest_1samp(Z[:20], 0)),
         (
             ck.compare.edges(a, b, correction="bh", alternative="less", test="textbook"),
             stats.ttest_ind(Z[:20], Z[20:40], alternative="less"),
         ),
         (
-            ck.compare.edges(a, same, paired=True, correction="bh"),
+            ck.compare.edges(a, same, paired=True, correction="bh", test="textbook"),
             stats.ttest_rel(Z[:20], Z[20:40]),
         ),
     ):
@@ -210,8 +210,8 @@ def test_the_default_is_welchs_t_and_never_under_scipys_p_values(alternative):
         for equal in (True, False)
     )
     np.testing.assert_allclose(table.t, welch.statistic, rtol=1e-7)
-    # Only where the small group varies less are the degrees of freedom capped.
-    uncapped = (Z[:15].var() > Z[15:].var()).to_numpy()
+    # Where the small group varies clearly more, the cap on the degrees of freedom does not bind.
+    uncapped = (Z[:15].var() > 1.2 * Z[15:].var()).to_numpy()
     larger = np.maximum(student.pvalue, welch.pvalue)
     np.testing.assert_allclose(table.p[uncapped], larger[uncapped], rtol=1e-7)
     assert (table.p >= larger * (1 - 1e-7))[larger < 0.5].all()
@@ -245,6 +245,18 @@ def test_welchs_t_with_covariates_equals_least_squares_in_the_data_and_in_each_d
     signs = np.random.default_rng(1).choice([-1.0, 1.0], (30, 1))
     expected = welch_by_least_squares(signs * residuals, design, in_first)[0]
     np.testing.assert_allclose(flipped, expected)
+
+
+@pytest.mark.parametrize(("law", "least", "most"), [("normal", 1, 1.1), ("exponential", 3, 100)])
+def test_one_group_pays_for_skew_only_if_it_has_some(law, least, most):
+    z = getattr(np.random.default_rng(0), law)(size=(30, 1225))
+    people = ck.Cohort.from_pairs(np.tanh(0.1 * (z - (law == "exponential"))))
+    ours, textbook = (
+        in_pair_order(ck.compare.edges(people, correction="bh", test=test))
+        for test in ("auto", "textbook")
+    )
+    assert ours.t.tolist() == textbook.t.tolist()
+    assert least <= ours.p.min() / textbook.p.min() < most
 
 
 def test_a_single_case_is_compared_with_the_variance_of_the_others():

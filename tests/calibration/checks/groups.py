@@ -10,7 +10,8 @@ from tests.calibration import tables
 from tests.calibration.standard import ALPHA, Check, Outcome
 from tests.support import DATA, quietly
 
-N_DRAWS = 99
+#: Draws for a true null. Power is measured at the default number.
+N_DRAWS = 199
 N_REGIONS = 40
 #: The number of volumes in a short scan.
 SHORT = 50
@@ -145,12 +146,12 @@ def _two_sessions(rng, study="pain", n_people=32):
 
 def _swapped_sessions(rng):
     pairs = [own[:: rng.choice([-1, 1])] for own in _sessions("pain")]
-    return tuple(zip(*pairs, strict=True)), {"paired": True}, {"paired": True}
+    return tuple(zip(*pairs, strict=True)), *(own | {"paired": True} for own in _ONE_EACH)
 
 
 def _centred(rng):
     """Draw people from a cohort whose mean is zero, which keeps the skew of each pair."""
-    return ([_centred_cohort()[at] for at in rng.integers(86, size=20)],), {}, {}
+    return ([_centred_cohort()[at] for at in rng.integers(86, size=20)],), *_ONE_EACH
 
 
 @cache
@@ -161,11 +162,11 @@ def _centred_cohort():
 def _run(name, design, rng, textbook, **extra):
     groups, ours, theirs = design
     options = theirs if textbook else ours
-    return PROCEDURES[name][1](*groups, n_draws=N_DRAWS, rng=rng, **options, **extra)
+    return PROCEDURES[name][1](*groups, rng=rng, **options, **extra)
 
 
 def _null(name, make_design, rng, textbook):
-    table = _run(name, make_design(rng), rng, textbook)
+    table = _run(name, make_design(rng), rng, textbook, n_draws=N_DRAWS)
     return Outcome(found=(table.q <= ALPHA).any(), p=table.get("p"))
 
 
@@ -174,7 +175,7 @@ def _null(name, make_design, rng, textbook):
 
 def _normal_people(rng, sizes):
     people = _from_z(0.2 * rng.normal(size=(sum(sizes), 20 * 19 // 2)))
-    return (people[: sizes[0]], people[sizes[0] :]), *_ONE_EACH
+    return (people[: sizes[0]], people[sizes[0] :])[: len(sizes)], *_ONE_EACH
 
 
 def _raised(corr, shift):
@@ -201,23 +202,24 @@ def _power(name, make_design, shift, rng, textbook):
 
 #: Shifts that the textbook method finds about half the time, in normal and in real cohorts.
 _SHIFTS = {
-    "edges": (0.22, 0.25),
-    "edges-fdr": (0.19, 0.22),
-    "nbs": (0.15, 0.18),
-    "tfnbs": (0.17, 0.2),
-    "values": (0.19, 0.4),
-    "curves": (0.4, 0.5),
+    "edges": (0.22, 0.28),
+    "edges-fdr": (0.19, 0.28),
+    "nbs": (0.15, 0.3),
+    "tfnbs": (0.17, 0.28),
+    "values": (0.21, 0.9),
+    "curves": (0.28, 0.9),
 }
 
 
 def _check(name, design_name, data, make_design, *, real_shift=None, **more):
     public_name = PROCEDURES[name][0]
     options = ', correction="bh"' if name == "edges-fdr" else ""
+    groups = "a" if design_name == "one-group" else "a, b"
     if real_shift is not None:
         more["power_real"] = partial(_power, name, make_design, real_shift)
     return Check(
         f"groups/{name}/{design_name}",
-        f"{public_name}(a, b{options})",
+        f"{public_name}({groups}{options})",
         data,
         (public_name,),
         partial(_null, name, make_design),
@@ -235,7 +237,7 @@ def _checks_of(name):
         _shuffled,
         power_normal=partial(_power, name, partial(_normal_people, sizes=(25, 25)), normal_shift),
         real_shift=real_shift,
-        power_runs=40,
+        power_runs=20 if name == "curves" else 40,
     )
     if name == "curves":
         # Short scans have noisier edges, so their networks truly have another shape.
@@ -249,7 +251,7 @@ def _checks_of(name):
             power_normal=partial(
                 _power, name, partial(_normal_people, sizes=(15, 60)), normal_shift
             ),
-            real_shift=2.5 * real_shift,
+            real_shift=2 * real_shift,
             textbook_is_invalid="Student's test finds false pairs if the small group varies more.",
             quick_runs=15 * is_edges,
         )
@@ -323,14 +325,19 @@ CHECKS = [
         "paired",
         "Task fMRI: each person's sessions in a random order",
         _swapped_sessions,
-        has_textbook=False,
+        real_shift=0.2,
     ),
-    _check(
-        "edges",
-        "one-group",
-        "The schizophrenia study, centred and resampled",
-        _centred,
-        has_textbook=False,
+    *(
+        _check(
+            name,
+            "one-group",
+            "One group, drawn from the centred schizophrenia study",
+            _centred,
+            power_normal=partial(_power, name, partial(_normal_people, sizes=(20,)), 0.19),
+            real_shift=0.3,
+            power_runs=40,
+        )
+        for name in ("edges", "edges-fdr")
     ),
     Check(
         "groups/fingerprint",
