@@ -26,7 +26,7 @@ Metric: TypeAlias = Literal["absolute", "signed", "steps"] | None
 
 
 @dataclass(frozen=True)
-class Tested:
+class Corrected:
     """How the column `q` of a network was made from `p`, so that it can be made for fewer pairs."""
 
     correction: Correction
@@ -60,7 +60,7 @@ class Network(Result):
         origin: str,
         metric: Metric = "absolute",
         sides: Ints | None = None,
-        tested: Tested | None = None,
+        corrected: Corrected | None = None,
     ) -> None:
         #: 0 for a node that could pair with any other, −1 with none; 1 pairs only with 2.
         self._sides = np.zeros(len(nodes), np.int64) if sides is None else sides
@@ -69,7 +69,7 @@ class Network(Result):
         self._columns = dict(columns)
         self._origin = origin
         self._metric = metric
-        self._tested = tested
+        self._corrected = corrected
 
     @property
     def nodes(self) -> pd.Index:
@@ -176,7 +176,9 @@ class Network(Result):
         ends = self._ends[0][kept], self._ends[1][kept]
         columns = {name: values[kept] for name, values in self._columns.items()}
         origin = f"part of {self._origin}"
-        return Network(self._nodes, ends, columns, origin, self._metric, self._sides, self._tested)
+        return Network(
+            self._nodes, ends, columns, origin, self._metric, self._sides, self._corrected
+        )
 
 
 def check_network(net: object, name: str = "net") -> Network:

@@ -112,11 +112,11 @@ class Design:
             raise ValueError(
                 f"Covariates are missing for {listed(table.index[table.isna().any(axis=1)], 5)}."
             )
-        values = table.to_numpy()
+        values: Floats = table.to_numpy()
         if self._paired and isinstance(covariates, tuple):
             # A change in a covariate is not centred: the effect is the one at no change.
             return self._per_unit(values)
-        return values - values.mean(axis=0)
+        return np.asarray(values - values.mean(axis=0))
 
     def _covariate_rows(self, covariates: Table | tuple[Table, Table]) -> list[pd.DataFrame]:
         if isinstance(covariates, tuple):

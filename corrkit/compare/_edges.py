@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from corrkit._core.display import Result
-from corrkit._core.network import Metric, Network, Tested
+from corrkit._core.network import Corrected, Metric, Network
 from corrkit._core.sequences import fisher, pair_values
 from corrkit._engine.ranking import strongest_first
 from corrkit._inference.correction import false_discovery_rates
@@ -37,20 +37,20 @@ class _Pairs:
         self.weights = a.mean(axis=0) - (b.mean(axis=0) if len(b) else 0)
 
     def network(
-        self, kept: Bools, origin: str, tested: Tested | None = None, **columns: np.ndarray
+        self, kept: Bools, origin: str, corrected: Corrected | None = None, **columns: np.ndarray
     ) -> Network:
         at = np.flatnonzero(kept)
         at = at[strongest_first(np.abs(self.weights[at]), at)]
         own = {name: values[at] for name, values in ({"weight": self.weights} | columns).items()}
         metric: Metric = "absolute" if len(self.groups) == 1 else None
         ends = self.ends[0][at], self.ends[1][at]
-        return Network(self.nodes, ends, own, origin, metric, tested=tested)
+        return Network(self.nodes, ends, own, origin, metric, corrected=corrected)
 
     def result(
-        self, correction: str, tested: Tested | None, t: Floats, p: Floats, q: Floats
+        self, correction: str, corrected: Corrected | None, t: Floats, p: Floats, q: Floats
     ) -> "EdgeTest":
         everything = np.ones(len(t), bool)
-        net = self.network(everything, f"group test, {correction}", tested, t=t, p=p, q=q)
+        net = self.network(everything, f"group test, {correction}", corrected, t=t, p=p, q=q)
         return EdgeTest(net, self.groups)
 
 
@@ -90,8 +90,8 @@ class EdgeTest(GroupTest):
     def network(self, alpha: float = 0.05) -> Network:
         """Keep the pairs whose `q` is at most `alpha`."""
         net = self._net._where(self._net._columns["q"] <= check_alpha(alpha))
-        if net._tested is not None:
-            net._tested = replace(net._tested, alpha=alpha)
+        if net._corrected is not None:
+            net._corrected = replace(net._corrected, alpha=alpha)
         return net
 
     def _summary(self) -> str:
@@ -196,7 +196,7 @@ def edges(
     pairs = _Pairs(design, alternative, fisher_z)
     t, p = design.t_test(pairs.values, alternative)
     if correction == "bh":
-        return pairs.result("bh", Tested("bh"), t, p, false_discovery_rates(p))
+        return pairs.result("bh", Corrected("bh"), t, p, false_discovery_rates(p))
     null = design.null(pairs.values, lambda own: directed(own, alternative).max(), n_draws, rng)
     return pairs.result("max", None, t, p, family_wise_p(directed(t, alternative), null))
 

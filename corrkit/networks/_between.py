@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from corrkit._core.network import Network, Tested, check_network
+from corrkit._core.network import Corrected, Network, check_network
 from corrkit._core.partition import Groups, as_labels
 from corrkit._core.tables import by_variable
 from corrkit._engine.significance import Correction
@@ -71,9 +71,9 @@ def between(
         raise ValueError(f"Name two of the groups {listed(names)}; got {first!r} and {second!r}.")
 
     part = net._where(kept)
-    if not check_flag("adjust", adjust) or net._tested is None:
+    if not check_flag("adjust", adjust) or net._corrected is None:
         return part
-    return _tested_again(part, net._tested, n_pairs)
+    return _corrected_again(part, net._corrected, n_pairs)
 
 
 def _pairs_within(sizes: Ints) -> int:
@@ -87,13 +87,13 @@ def _pairs_across(sizes: Ints) -> int:
     return _pairs_within(sizes.sum(axis=0)) - sum(map(_pairs_within, sizes))
 
 
-def _tested_again(net: Network, tested: Tested, n_pairs: int) -> Network:
-    q = _adjusted(net._columns["p"], n_pairs, tested.correction)
-    kept = slice(None) if tested.alpha is None else q <= tested.alpha
+def _corrected_again(net: Network, corrected: Corrected, n_pairs: int) -> Network:
+    q = _adjusted(net._columns["p"], n_pairs, corrected.correction)
+    kept = slice(None) if corrected.alpha is None else q <= corrected.alpha
     ends = net._ends[0][kept], net._ends[1][kept]
     columns = {name: values[kept] for name, values in (net._columns | {"q": q}).items()}
     origin = f"{net._origin}, corrected for its own {n_pairs:,} pairs"
-    return Network(net._nodes, ends, columns, origin, net._metric, net._sides, tested)
+    return Network(net._nodes, ends, columns, origin, net._metric, net._sides, corrected)
 
 
 def _adjusted(p: Floats, n_tests: int, correction: Correction) -> Floats:

@@ -3,7 +3,7 @@
 import math
 
 from corrkit._core.correlation import CorrelationLike, as_pairwise
-from corrkit._core.network import Network, Tested
+from corrkit._core.network import Corrected, Network
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.nearest import neighbour_pairs
 from corrkit._engine.ranking import By, ranking_for
@@ -62,8 +62,8 @@ def top(
     add_tests = tester(corr, correction)
     keys, weights = top_pairs(corr._pairs(), ranking, count)
     call = f"top({count}, by={by!r})"
-    tested = Tested(correction) if correction else None
-    return network_of(corr, call, by, keys, weights, tested, **add_tests(keys))
+    corrected = Corrected(correction) if correction else None
+    return network_of(corr, call, by, keys, weights, corrected, **add_tests(keys))
 
 
 def threshold(
@@ -103,8 +103,8 @@ def threshold(
     add_tests = tester(corr, correction)
     keys, weights = pairs_reaching(corr._pairs(), ranking, cutoff)
     call = f"threshold({cutoff:g}, by={by!r})"
-    tested = Tested(correction) if correction else None
-    return network_of(corr, call, by, keys, weights, tested, **add_tests(keys))
+    corrected = Corrected(correction) if correction else None
+    return network_of(corr, call, by, keys, weights, corrected, **add_tests(keys))
 
 
 def significant(
@@ -141,7 +141,7 @@ def significant(
     check_choice("correction", correction, CORRECTIONS)
     keys, weights, p, q = significant_pairs(corr._pairs(), corr._test(), alpha, correction)
     call = f"significant({alpha:g}, correction={correction!r})"
-    return network_of(corr, call, "absolute", keys, weights, Tested(correction, alpha), p=p, q=q)
+    return network_of(corr, call, "absolute", keys, weights, Corrected(correction, alpha), p=p, q=q)
 
 
 def knn(corr: CorrelationLike, k: int, *, mutual: bool = False, by: By = "absolute") -> Network:

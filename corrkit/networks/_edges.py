@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corrkit._core.network import Metric, Network, Tested
+from corrkit._core.network import Corrected, Metric, Network
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.ranking import By
 from corrkit._engine.significance import CORRECTIONS, Correction, adjusted
@@ -35,7 +35,7 @@ def network_of(
     by: By,
     keys: Ints,
     weights: Floats | None = None,
-    tested: Tested | None = None,
+    corrected: Corrected | None = None,
     **extra: NDArray[Any],
 ) -> Network:
     """Label the pairs, which must come strongest first."""
@@ -46,4 +46,4 @@ def network_of(
     metric: Metric = None if corr._limit != 1 else "signed" if by == "signed" else "absolute"
     sides = 0 if pairs.split is None else 1 + (np.arange(pairs.n_variables) >= pairs.split)
     origin, eligible = f"{call} of {corr._name}", np.where(corr._defined(), sides, -1)
-    return Network(corr.variables, pairs.ends(keys), columns, origin, metric, eligible, tested)
+    return Network(corr.variables, pairs.ends(keys), columns, origin, metric, eligible, corrected)

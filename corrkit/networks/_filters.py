@@ -181,7 +181,7 @@ def dichotomize(net: Network) -> Network:
     old = check_network(net)._columns
     columns = old | {"weight": np.ones(len(old["weight"])), "r": old.get("r", old["weight"])}
     origin = f"dichotomized {net._origin}"
-    return Network(net._nodes, net._ends, columns, origin, "steps", net._sides, net._tested)
+    return Network(net._nodes, net._ends, columns, origin, "steps", net._sides, net._corrected)
 
 
 @compiled

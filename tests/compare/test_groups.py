@@ -247,8 +247,8 @@ def test_welchs_t_with_covariates_equals_least_squares_in_the_data_and_in_each_d
     np.testing.assert_allclose(flipped, expected)
 
 
-@pytest.mark.parametrize(("law", "least", "most"), [("normal", 1, 1.1), ("exponential", 3, 100)])
-def test_one_group_pays_for_skew_only_if_it_has_some(law, least, most):
+@pytest.mark.parametrize("law", ["normal", "exponential"])
+def test_one_group_pays_for_skew_only_if_it_has_some(law):
     z = getattr(np.random.default_rng(0), law)(size=(30, 1225))
     people = ck.Cohort.from_pairs(np.tanh(0.1 * (z - (law == "exponential"))))
     ours, textbook = (
@@ -256,7 +256,10 @@ def test_one_group_pays_for_skew_only_if_it_has_some(law, least, most):
         for test in ("auto", "textbook")
     )
     assert ours.t.tolist() == textbook.t.tolist()
-    assert least <= ours.p.min() / textbook.p.min() < most
+    if law == "normal":
+        np.testing.assert_allclose(ours.p, textbook.p, rtol=0.1)
+    else:
+        assert textbook.q.min() < 0.001 < 0.05 < ours.q.min()
 
 
 def test_a_single_case_is_compared_with_the_variance_of_the_others():
