@@ -32,6 +32,20 @@ def centred_ranks(data: Floats) -> Floats:
     return by_rows(lambda rows, out: _rank(rows, np.argsort(rows, axis=1), out), data)
 
 
+def ranks_with_holes(data: Floats) -> Floats:
+    """Give `centred_ranks`, with NaN in the holes."""
+    return np.where(np.isnan(data), np.nan, centred_ranks(data))
+
+
+def normal_scores(data: Floats) -> Floats:
+    """Give the normal quantile of each value's rank / (n + 1), with NaN in the holes."""
+    from scipy.special import ndtri
+
+    counts = np.count_nonzero(data == data, axis=1, keepdims=True)
+    scores: Floats = ndtri(0.5 + ranks_with_holes(data) / (2 * counts + 2))
+    return scores
+
+
 @compiled
 def safe_scale(x: Floats) -> float:
     """Find the power of two that brings the largest value near 1, so that no square overflows."""

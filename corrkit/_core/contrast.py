@@ -7,6 +7,8 @@ import numpy as np
 from corrkit._core.inference import Inference, fisher_z
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource
+from corrkit._inference.guarded import LARGEST_GUARDED
+from corrkit._inference.pooled import PooledScores
 from corrkit._runtime.arrays import Floats, Floats32, Ints
 
 _TERMS_AT_ONCE = 2**16
@@ -82,50 +84,63 @@ class FisherZTest(PairTest):
 
 
 class JackknifeTest(FisherZTest):
-    """Welch's test of Fisher's z, with each variance measured by the jackknife.
+    """Welch's test of Fisher's z with each variance from the jackknife, guarded by a score test.
 
-    `matches` gives the rows of the two groups that are the same samples, if they are paired.
+    A pair of normal variables in independent groups gets the textbook test, which is exact enough
+    there and has more power. `matches` gives the rows of the two groups that are the same samples,
+    if they are paired.
     """
 
     def __init__(self, a: Group, b: Group, matches: tuple[Ints, Ints] | None) -> None:
         super().__init__(a, b)
-        self._groups, self._matches = (a, b), matches
+        self._groups = a, b
+        self._matches = matches
         self._n_terms = a.inference.n_samples + b.inference.n_samples
+        self._irregular = a.inference.irregular | b.inference.irregular
+        self._pooled = PooledScores(a.inference, b.inference, matches)
         self.cost += 30 * self._n_terms
+
+    @property
+    def rough(self) -> PairTest:
+        return FisherZTest(*self._groups) if self._matches is None else self
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
         out = super().p(first, second, values)
-        # For independent groups the result is never under the textbook one.
-        near = np.flatnonzero(out <= (level if self._matches is None else 1.0))
+        irregular = self._irregular[first] | self._irregular[second]
+        if self._matches is None:
+            # For independent groups the result is never under the textbook one.
+            near = np.flatnonzero((out <= level) & irregular)
+        else:
+            near = np.flatnonzero(out == out)
+            out[near] = 0.0
         step = max(1, _TERMS_AT_ONCE // self._n_terms)
         for start in range(0, len(near), step):
             at = near[start : start + step]
-            p = self._welch(first[at], second[at])
-            out[at] = np.maximum(p, out[at]) if self._matches is None else p
+            out[at] = np.maximum(out[at], self._welch(first[at], second[at]))
+            at = at[irregular[at] & (out[at] <= min(level, LARGEST_GUARDED))]
+            out[at] = np.maximum(out[at], self._pooled.p(first[at], second[at]))
         return out
 
     def _welch(self, first: Ints, second: Ints) -> Floats:
         from scipy.special import stdtr
 
-        z, terms, measured, variances, uncertainties = [], [], [], [], []
+        z, terms, variances, uncertainties = [], [], [], []
         for group in self._groups:
             values = group.source.values(first, second)
+            jackknife = group.inference.jackknife(first, second, values)
+            textbook = group.inference.textbook_variance(first, second, values)
+            variance = np.maximum(jackknife.variances, textbook)
             z.append(fisher_z(values))
-            terms.append(group.inference.deviations(first, second, values))
-            measured.append(np.square(terms[-1]).sum(axis=1))
-            variance = np.maximum(
-                measured[-1], group.inference.textbook_variance(first, second, values)
-            )
+            terms.append(jackknife.terms)
             variances.append(variance)
-            uncertainties.append(
-                variance**2 / (group.inference.effective.values(first, second) - 2)
-            )
+            uncertainties.append(variance**2 / (jackknife.df - 1))
         total = variances[0] + variances[1]
         df = total**2 / (uncertainties[0] + uncertainties[1])
         if self._matches is not None:
             rows_a, rows_b = self._matches
             shared = np.take(terms[0], rows_a, axis=1) * np.take(terms[1], rows_b, axis=1)
-            likeness = shared.sum(axis=1) / np.sqrt(np.maximum(measured[0] * measured[1], 1e-300))
+            squares = [np.square(own).sum(axis=1) for own in terms]
+            likeness = shared.sum(axis=1) / np.sqrt(np.maximum(squares[0] * squares[1], 1e-300))
             total = total - 2 * likeness * np.sqrt(variances[0] * variances[1])
             df = df / 2
         # Identical groups leave nothing but rounding in both the difference and its variance.

@@ -33,7 +33,7 @@ class Contrast(Estimate):
 
     def test(self, split: int | None) -> PairTest:
         a, b = (Group(side.source, side.inference(split)) for side in (self.a, self.b))
-        if a.inference.kind is not b.inference.kind:
+        if a.inference.kind.name != b.inference.kind.name:
             raise ValueError(
                 f"A wrapped matrix is tested as Pearson's, and cannot be set against another kind; "
                 f"got {self.a.method} and {self.b.method}. Use ck.correlate(data) for both."

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import pandas as pd
 
+from corrkit._core.independence import check_rows
 from corrkit._core.inference import Inference
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import StoredMatrix, TileSource
 from corrkit._inference.sampling import Sampling
-from corrkit._inference.serial import excess_false_positives
 from corrkit._kinds.kind import Kind
 from corrkit._kinds.pearson import Pearson
 from corrkit._runtime.arrays import Floats, Ints
@@ -79,7 +79,7 @@ class Estimate:
         """Name the matrices that a network shows beside each weight."""
         return {}
 
-    def counts(self) -> Inference:
+    def counts(self, split: int | None = None) -> Inference:
         """Describe the samples, without asking whether they are independent."""
         if self.kind is None:
             raise ValueError(
@@ -91,22 +91,13 @@ class Estimate:
                 "This needs the number of samples behind the matrix, and got the matrix alone. "
                 "Use ck.Correlation.from_matrix(matrix, n_samples), or ck.correlate(data)."
             )
-        return Inference(self.kind, self.data, self.sampling)
+        return Inference(self.kind, self.data, self.sampling, split)
 
     def inference(self, split: int | None) -> Inference:
-        """Describe how the estimates vary, unless the rows look like an undeclared time series."""
-        inference = self.counts()
-        if self.time_series is None and self.data is not None:
-            rate = excess_false_positives(self.data, not inference.kind.linear, split)
-            if rate is not None:
-                raise ValueError(
-                    "This counts the rows as independent samples, but neighbouring rows are so "
-                    f"alike that a 5% test would call about {rate:.0%} of unrelated pairs "
-                    "significant. If the rows are consecutive times, use ck.correlate(data, "
-                    "time_series=True), which allows for autocorrelation; for prices, take "
-                    "ck.prepare.log_returns first. If they are independent samples that were "
-                    "sorted, by group for instance, use time_series=False."
-                )
+        """Describe how the estimates vary, unless the rows are not what they are taken for."""
+        inference = self.counts(split)
+        if self.data is not None and not self.sampling.textbook:
+            check_rows(self.data, self.sampling, inference.ranked, split)
         return inference
 
     def test(self, split: int | None) -> PairTest:

@@ -1,35 +1,41 @@
 """How the estimates of one table vary from sample to sample."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from corrkit._columns.shapes import not_normal
 from corrkit._engine.significance import PairTest
-from corrkit._engine.source import TileSource
 from corrkit._inference.sample import Sample
 from corrkit._inference.sampling import Sampling
 from corrkit._inference.student import StudentTest
+from corrkit._inference.subjects import sums_by_subject
 from corrkit._kinds.kind import Kind, normal_variance
-from corrkit._kinds.pearson import Pearson
-from corrkit._runtime.arrays import Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats, Ints
 
 # Closer to ±1 than this, a correlation is perfect up to rounding.
 _PERFECT = 1 - 1e-14
+_MOST_IRREGULAR = 0.25
+
+
+class Jackknife(NamedTuple):
+    """What each sample adds to each pair's Fisher z, its variance, and the freedom of that."""
+
+    terms: Floats
+    variances: Floats
+    df: Floats
 
 
 class Inference(Sample):
     """The tests and variances of one kind of correlation on a sample."""
 
-    def __init__(self, kind: type[Kind], data: Floats | None, sampling: Sampling) -> None:
-        super().__init__(data, sampling, ranked=not kind.linear)
+    def __init__(
+        self, kind: type[Kind], data: Floats | None, sampling: Sampling, split: int | None = None
+    ) -> None:
+        super().__init__(data, sampling, split)
         self.kind = kind
-
-    def given(self, n_covariates: int, fewest_shared: float) -> "Inference":
-        """Describe the partial correlations that follow from this table."""
-        partial = Inference(Pearson, None, Sampling(self.n_samples))
-        partial.overlap = self.overlap
-        partial.effective = _Reduced(self.effective, fewest_shared, n_covariates)
-        return partial
+        self.ranked = not kind.linear
 
     @cached_property
     def test(self) -> PairTest:
@@ -46,8 +52,19 @@ class Inference(Sample):
         shared = self.overlap.values(first, second)
         return self._pairwise.variance(first, second, values, shared, effective)
 
-    def deviations(self, first: Ints, second: Ints, values: Floats) -> Floats:
-        """Give jackknife terms, a row a pair, whose squares sum to the variance of Fisher's z."""
+    @cached_property
+    def irregular(self) -> Bools:
+        """Tell for which variables the textbook variance of a correlation may be too small."""
+        assert self.data is not None
+        marked = not_normal(self.data)
+        # Among many skewed variables, the others only happen to lack an outlier in this sample.
+        mostly = marked.mean() > _MOST_IRREGULAR
+        if mostly or not self.kind.linear or self.is_volatile or self.sampling.subjects is not None:
+            return np.ones(len(marked), bool)
+        return marked
+
+    def jackknife(self, first: Ints, second: Ints, values: Floats) -> Jackknife:
+        """Measure the variance of Fisher's z by leaving out each sample, and each subject."""
         left_out = self._pairwise.left_out(first, second)
         if self.kind.continuous:
             left_out = np.arctanh(np.clip(left_out, -_PERFECT, _PERFECT))
@@ -58,24 +75,28 @@ class Inference(Sample):
         n = np.count_nonzero(shared, axis=1)
         left_out[~shared] = 0.0
         left_out -= (left_out.sum(axis=1) / n)[:, None]
-        left_out *= shared * np.sqrt((n - 1) / self.effective.values(first, second))[:, None]
-        return left_out
+        left_out *= shared
+        effective = self.effective.values(first, second)
+        terms = left_out * np.sqrt((n - 1) / effective)[:, None]
+        variances = np.square(terms).sum(axis=1)
+        df = effective - 1
+        if (subjects := self.sampling.subjects) is not None:
+            # Subjects may also differ in the correlation itself, which only their sums show.
+            n_subjects = np.count_nonzero(sums_by_subject(1.0 * shared, subjects), axis=1)
+            subject_df = np.maximum(n_subjects - 1, 2)
+            squares = np.square(sums_by_subject(left_out, subjects)).sum(axis=1)
+            by_subject = squares * n_subjects / subject_df
+            df = np.where(by_subject > variances, np.minimum(df, subject_df), df)
+            variances = np.maximum(variances, by_subject)
+        return Jackknife(terms, variances, df)
+
+    def _score(self, data: Floats) -> Floats:
+        return self.kind.scores(data)
 
     @cached_property
     def _pairwise(self) -> Kind:
         assert self.data is not None
         return self.kind(self.data, 2)
-
-
-class _Reduced(TileSource):
-    def __init__(self, counts: TileSource, most: float, lost: int) -> None:
-        self._counts, self._most, self._lost = counts, most, lost
-        self.cost = counts.cost
-
-    def values(self, first: Ints, second: Ints) -> Floats:
-        return np.clip(
-            self._counts.values(first, second) - self._lost, 0, max(self._most - self._lost, 0)
-        )
 
 
 def fisher_z(values: Floats) -> Floats:

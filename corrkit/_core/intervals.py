@@ -27,8 +27,7 @@ class HalfWidths(Derived):
             # A perfect sample says nothing about its own spread.
             widths[np.isnan(fisher_z(values))] = np.nan
             at = np.flatnonzero(widths == widths)
-            terms = self._inference.deviations(first[at], second[at], values[at])
-            df = self._inference.effective.values(first[at], second[at]) - 1
-            measured = -stdtrit(df, self._alpha / 2) * np.linalg.norm(terms, axis=1)
+            jackknife = self._inference.jackknife(first[at], second[at], values[at])
+            measured = -stdtrit(jackknife.df, self._alpha / 2) * np.sqrt(jackknife.variances)
             widths[at] = np.maximum(widths[at], measured)
         return np.where(widths == widths, widths, np.inf)

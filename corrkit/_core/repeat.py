@@ -81,14 +81,19 @@ class Recipe:
         return self.sample.data
 
     def on_rows(self, rows: Floats, picked: Ints | None = None) -> Correlation:
-        """Estimate from other rows. If they are some of the real ones, `picked` says which."""
+        """Estimate from other rows. If they are some of the real ones, `picked` says which.
+
+        Whatever was regressed out of the real rows is regressed out of these too.
+        """
         old, rows = self.sample, np.ascontiguousarray(rows)
         kind = old.kind
         assert kind is not None
+        sampling = old.sampling.of_draw(rows.shape[1], picked)
+        if sampling.adjustment is not None:
+            rows = sampling.adjustment.removed_from(rows)
         filled = without_empty_samples(rows)
         survey = Survey(filled, old.min_overlap, None)
         source = kind.lazy_matrix(filled, survey, old.min_overlap)
-        sampling = old.sampling.of_draw(rows.shape[1], picked)
         return self._finish(Estimate(source, kind.name, sampling, kind, rows, old.min_overlap))
 
     def on_some(self, picked: Ints) -> Correlation:

@@ -33,6 +33,6 @@ def check_ranks_are_safe(*tables: TableLike) -> None:
     if all(notes):
         raise ValueError(
             f"These are residuals of variables with many ties ({notes[0]}). The covariates split "
-            "all those ties alike, so ranks and medians would correlate for no other reason. Rank "
-            "first, and use Pearson: ck.correlate(ck.prepare.regress_out(data.rank(), covariates))."
+            "all those ties alike, so ranks and medians would correlate for no other reason. Use "
+            "ck.correlate(data, method='spearman', covariates=covariates), which ranks first."
         )

@@ -45,7 +45,15 @@ def as_table(data: TableLike, name: str = "data") -> pd.DataFrame:
             f"{quoted(frame.index[int(row)])}. The log of a zero gives one: use np.log1p, or mark "
             "them missing with data.replace([np.inf, -np.inf], np.nan)."
         )
-    return pd.DataFrame(values, index=frame.index, columns=frame.columns, copy=False)
+    return with_notes(pd.DataFrame(values, frame.index, frame.columns, copy=False), frame)
+
+
+def with_notes(table: pd.DataFrame, source: pd.DataFrame) -> pd.DataFrame:
+    """Pass on to a new table what earlier steps have noted on its source."""
+    table.attrs = {
+        key: note for key, note in source.attrs.items() if str(key).startswith("corrkit")
+    }
+    return table
 
 
 def check_unique(labels: pd.Index, what: str) -> None:

@@ -1,6 +1,6 @@
 """The public entry: check the tables, and choose the tile source."""
 
-from typing import overload
+from typing import Literal, TypeAlias, get_args, overload
 
 import numpy as np
 
@@ -8,12 +8,17 @@ from corrkit._columns.holes import Survey, without_empty_samples
 from corrkit._core.correlation import Correlation, CrossCorrelation
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import node_labels
+from corrkit._core.record import shared_adjustment
 from corrkit._core.split_ties import check_ranks_are_safe
+from corrkit._core.subjects import SubjectsLike
 from corrkit._core.tables import TableLike, as_aligned_tables
 from corrkit._correlate.checks import check_levels, check_measurements, report, require_room
+from corrkit._correlate.rows import adjusted_tables, repeated_measures
 from corrkit._inference.sampling import Sampling
 from corrkit._kinds.methods import KINDS, Method
 from corrkit._runtime.options import check_choice, check_count, check_flag
+
+Test: TypeAlias = Literal["auto", "textbook"]
 
 
 @overload
@@ -24,6 +29,9 @@ def correlate(
     method: Method = ...,
     min_overlap: int = ...,
     time_series: bool | None = ...,
+    covariates: TableLike | None = ...,
+    subjects: SubjectsLike = ...,
+    test: Test = ...,
 ) -> Correlation: ...
 
 
@@ -35,6 +43,9 @@ def correlate(
     method: Method = ...,
     min_overlap: int = ...,
     time_series: bool | None = ...,
+    covariates: TableLike | None = ...,
+    subjects: SubjectsLike = ...,
+    test: Test = ...,
 ) -> CrossCorrelation: ...
 
 
@@ -45,6 +56,9 @@ def correlate(
     method: Method = "pearson",
     min_overlap: int = 4,
     time_series: bool | None = None,
+    covariates: TableLike | None = None,
+    subjects: SubjectsLike = None,
+    test: Test = "auto",
 ) -> Correlation | CrossCorrelation:
     """Correlate the variables of one table, or those of one table with those of another.
 
@@ -74,8 +88,24 @@ def correlate(
     time_series
         Whether the rows are consecutive, evenly spaced times. It changes no coefficient. If True,
         tests and intervals use each pair's effective sample size; if False, rows count as
-        independent. If None they do too, unless they are so serially dependent that a 5% test
-        would give over 12% false positives: asking for a test is then an error.
+        independent. If None they do too, unless some variables clearly follow their own past:
+        asking for a test is then an error.
+    covariates
+        What to hold constant, such as age or batch: a table or a Series, aligned by label, in any
+        form that `corrkit.prepare.regress_out` takes. The result is the partial correlation, and
+        tests count the degrees of freedom that are lost. Spearman's and Kendall's rank the
+        variables and the covariates first. Phi and polychoric take no covariates.
+    subjects
+        Whose each row is, if subjects have several: a Series by row label, a value for each row, or
+        the name of a level of the index. It changes no coefficient. Tests and intervals then allow
+        for the likeness of a subject's rows, and resampling draws whole subjects. If row labels
+        repeat a subject and this is None, asking for a test is an error; pass False if each row is
+        a different subject after all.
+    test
+        ``"auto"`` holds its error rate for skewed, sparse and heavy-tailed variables, for shared
+        volatility, and for tables from which something was regressed out. ``"textbook"`` gives the
+        p-values and intervals of SciPy, for reproducing published numbers. It allows only for what
+        this call declares.
 
     Returns
     -------
@@ -95,6 +125,7 @@ def correlate(
     check_choice("method", method, KINDS)
     if isinstance(other, str) and other in KINDS:
         raise TypeError(f"The second argument is another table; use method={other!r}.")
+    check_choice("test", test, get_args(Test))
     min_overlap = check_count("min_overlap", min_overlap, 2)
     if time_series is not None:
         time_series = check_flag("time_series", time_series)
@@ -104,6 +135,15 @@ def correlate(
         check_ranks_are_safe(*inputs.values())
     tables = as_aligned_tables(inputs)
     check_measurements(tables, min_overlap)
+    textbook = test == "textbook"
+    if textbook:
+        for table in tables:
+            table.attrs = {}
+    if covariates is None:
+        adjustment = shared_adjustment(tables)
+    else:
+        tables, adjustment = adjusted_tables(inputs, tables, covariates, kind)
+        kind = kind.of_residuals()
     axes, samples = [table.columns for table in tables], tables[0].index.copy(deep=True)
     variables = node_labels(*axes)
     require_room(kind, len(variables), len(samples), holes=False)
@@ -116,6 +156,16 @@ def correlate(
     require_room(kind, *rows.shape, holes=bool(survey.holey.any()))
     source = kind.lazy_matrix(filled, survey, min_overlap)
     report(kind, filled, survey, variables, min_overlap)
-    sampling = Sampling(len(samples), time_series, samples)
+    sampling = Sampling(
+        len(samples),
+        time_series,
+        samples,
+        subjects=repeated_measures(subjects, samples),
+        subjects_known=subjects is not None,
+        recorded=adjustment,
+        # Tied answers can lose a direction by chance, and are never residuals.
+        table=None if textbook or kind.most_levels else rows,
+        textbook=textbook,
+    )
     estimate = Estimate(source, method, sampling, kind, rows, min_overlap)
     return (Correlation if other is None else CrossCorrelation)(estimate, *axes)

@@ -8,6 +8,7 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -43,6 +44,11 @@ class PairTest(ABC):
     @abstractmethod
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
         """Test pairs whose values are defined. A p-value above `level` need only come out so."""
+
+    @property
+    def rough(self) -> "PairTest":
+        """A test whose p-values are never larger, and may be far cheaper."""
+        return self
 
     def least_p(self, sizes: Floats) -> Floats:
         """Bound from below the p-value of any pair of each size. It must not rise with size."""
@@ -106,7 +112,10 @@ def adjusted(pairs: Pairs, test: PairTest, p: Floats, correction: Correction) ->
     else:
         # Among themselves the pairs rank no worse than this, and larger p-values cannot help.
         worst = family.weight * own[-1] / repeats.sum()
-        points, ranks = family.ranks(min(max(worst, own[-1]), 1.0), own)
+        level = min(max(worst, own[-1]), 1.0)
+        if test.rough is not test and pairs.count > FEW_PAIRS:
+            level = min(level, family.last_rival(own[-1]))
+        points, ranks = family.ranks(level, own)
     q = np.append(family.adjust(points, ranks, np.append(0, ranks[:-1])[: len(ranks)]), 1.0)
     return np.where(p == p, q[np.searchsorted(points, p)], np.nan)
 
@@ -142,13 +151,25 @@ class _Family:
         level = alpha * self.size / self.weight
         if self._pairs.count <= FEW_PAIRS:
             return level
-        _, low, high, ranks = self._histogram(level * _SLACK)
+        # No more pairs pass than would under the rough test, so its last step is a safe limit.
+        family = copy(self)
+        family._test = self._test.rough
+        _, low, high, ranks = family._histogram(level * _SLACK)
         possible = np.flatnonzero(self.weight * low <= alpha * ranks)
         if not len(possible):
             return 0.0
+        last_step = float(alpha * ranks[possible[-1]] / self.weight)
+        if family._test is not self._test:
+            return last_step
         if len(certain := np.flatnonzero(self.weight * high <= alpha * ranks)):
             require_room_for_edges(ranks[certain[-1]], f"Keeping {ranks[certain[-1]]:,} edges")
-        return float(min(high[possible[-1]], alpha * ranks[possible[-1]] / self.weight))
+        return min(float(high[possible[-1]]), last_step)
+
+    def last_rival(self, p: float) -> float:
+        """Bound the p-values that can lower the step-up value of `p`, without testing them all."""
+        rank = self._histogram(p * _SLACK)[3][-1]
+        ceiling = min(self.weight * p * _SLACK / rank, 1.0)
+        return max(self.step_up_limit(ceiling), p)
 
     def collect(self, level: float) -> tuple[Ints, Floats, Floats]:
         """Find the keys, values and p-values of the pairs at or under `level`."""

@@ -10,7 +10,7 @@ import numpy as np
 from corrkit._columns.levels import Levels, rank_levels, tally, untied_pairs
 from corrkit._engine.significance import PairTest
 from corrkit._inference.enumeration import enumerated
-from corrkit._inference.saddlepoint import tied_log_p
+from corrkit._inference.saddlepoint import log_factorials, tied_log_p
 from corrkit._inference.student import student_p
 from corrkit._runtime.arrays import Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
@@ -111,14 +111,6 @@ class RankTest(PermutationTest):
         ranked = levels.codes, levels.n_levels, levels.space(2), self._log_factorials
         _saddlepoint(*ranked, np.minimum(first, second), np.maximum(first, second), sizes, out)
         return out
-
-
-def log_factorials(n: int) -> Floats:
-    """List log k! for k from 0 to n."""
-    from scipy.special import gammaln
-
-    logs: Floats = gammaln(np.arange(1.0, n + 2))
-    return logs
 
 
 def variance_kept(variable: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The tail of Spearman's correlation under random pairing, whatever the ties.
+"""The tail of a correlation under random pairing, whatever the ties and the outliers.
 
 Pairing two variables at random fills a table of counts with fixed margins, and the correlation is
 linear in that table. Skovgaard's (1987) double saddlepoint gives its tail with a small *relative*
@@ -15,11 +15,21 @@ from corrkit._runtime.compiled import compiled
 
 # Neighbouring levels are merged up to this share of the samples, which bounds the cost of a fit.
 _WIDEST_BIN = 1 / 8
+# The error that a fit of binned values may leave in the log of p, far under that of the bins.
+_ROUGH_TOLERANCE = 2e-3
+
+
+def log_factorials(n: int) -> Floats:
+    """List log k! for k from 0 to n."""
+    from scipy.special import gammaln
+
+    logs: Floats = gammaln(np.arange(1.0, n + 2))
+    return logs
 
 
 @compiled
 def tied_log_p(counts_x: Ints, counts_y: Ints, size: float, log_factorials: Floats) -> float:
-    """Give the log of the two-sided p-value, from the number of samples at each level."""
+    """Give the log of Spearman's two-sided p-value, from the number of samples at each level."""
     x, y = _margin(counts_x, 0.0), _margin(counts_y, 0.0)
     rough_x, rough_y = _margin(counts_x, _WIDEST_BIN), _margin(counts_y, _WIDEST_BIN)
     # The fit is cheapest with fewer bins across, and must not depend on which variable is first.
@@ -46,12 +56,45 @@ def tied_log_p(counts_x: Ints, counts_y: Ints, size: float, log_factorials: Floa
 
 
 @compiled
-def log_chance_of_extreme(
-    counts_x: Ints, counts_y: Ints, rising: bool, log_factorials: Floats
-) -> float:
-    """Give the log of the chance that random pairing puts two variables in perfect order."""
-    x, y = _margin(counts_x, 0.0), _margin(counts_y, 0.0)
-    return _extreme(x if rising else _mirrored(x), y, log_factorials)[1]
+def binned_score(x: Floats, y: Floats, r: float, log_factorials: Floats) -> float:
+    """Give the normal score of the chance that random pairing reaches `r`, on its side of zero.
+
+    Each margin has its bins' counts in one row, and their standardised means in another.
+    """
+    if y.shape[1] < 2:
+        return 0.0
+    n = x[0].sum()
+    if r < 0:
+        x = _mirrored(x)
+    largest, log_least = _extreme(x, y, log_factorials)
+    # Two variables with few distinct values move r in steps, and the smooth tail is then right
+    # half a step before the value reached (Skovgaard 1987). The finest step is that of one swap.
+    step = _narrowest_gap(x) * _narrowest_gap(y)
+    # No finite tilt reaches the largest value, so the fit stops short of it.
+    short = min(_widest_gap(x) * _widest_gap(y) / (2 * n), 0.03 * largest)
+    target = min(abs(r) - step / (2 * n), largest - max(short, step / (2 * n)))
+    if target <= 0:
+        return 0.0
+    divergence, tilt, spread = tilt_towards(x, y, target, _ROUGH_TOLERANCE / n)
+    u = 2 / step * math.sinh(min(tilt * step / 2, 500.0)) * spread * math.sqrt(n)
+    score = max(normal_score(math.sqrt(2 * n * max(divergence, 0.0)), u), 0.0)
+    # No tail is less likely than the perfect order, which is part of it.
+    if -score * score / 2 > log_least + 5 or _log_normal_tail(score) >= log_least:
+        return score
+    return _score_of_log_tail(log_least, score)
+
+
+@compiled
+def _score_of_log_tail(log_tail: float, above: float) -> float:
+    """Invert `_log_normal_tail` by bisection, between 0 and a score that is `above` the answer."""
+    below = 0.0
+    for _ in range(30):
+        middle = (below + above) / 2
+        if _log_normal_tail(middle) >= log_tail:
+            below = middle
+        else:
+            above = middle
+    return below
 
 
 @compiled
@@ -103,6 +146,14 @@ def _widest_gap(margin: Floats) -> float:
 
 
 @compiled
+def _narrowest_gap(margin: Floats) -> float:
+    narrowest = math.inf
+    for at in range(1, margin.shape[1]):
+        narrowest = min(narrowest, margin[1, at] - margin[1, at - 1])
+    return narrowest
+
+
+@compiled
 def _extreme(x: Floats, y: Floats, log_factorials: Floats) -> tuple[float, float]:
     """Give the largest correlation that the margins allow, and the log of its chance."""
     total = log_chance = n = left = 0.0
@@ -124,7 +175,9 @@ def _extreme(x: Floats, y: Floats, log_factorials: Floats) -> tuple[float, float
 
 
 @compiled
-def tilt_towards(x: Floats, y: Floats, target: float) -> tuple[float, float, float]:
+def tilt_towards(
+    x: Floats, y: Floats, target: float, tolerance: float = 1e-15
+) -> tuple[float, float, float]:
     """Find the likeliest table that has the margins and the target correlation.
 
     Its cells are proportional to exp(row term + column term + tilt × x × y). The result is its
@@ -142,7 +195,7 @@ def tilt_towards(x: Floats, y: Floats, target: float) -> tuple[float, float, flo
         gain = 0.0
         for at in range(size):
             gain += slope[at] * move[at]
-        if not gain > 1e-12 * abs(value) + 1e-15:
+        if not gain > 1e-12 * abs(value) + tolerance:
             break
         # A full first step would overshoot by hundreds of e-folds for sparse variables.
         length = min(1.0, max(4 / reach, abs(point[-1])) / abs(move[-1]))

@@ -2,31 +2,60 @@
 
 from functools import cached_property
 
+import numpy as np
+
 from corrkit._columns.holes import Overlap, without_empty_samples
 from corrkit._engine.source import Constant, TileSource
 from corrkit._inference.sampling import Sampling
-from corrkit._inference.serial import EffectiveSamples
-from corrkit._runtime.arrays import Floats
+from corrkit._inference.serial import EffectiveSamples, share_left_by
+from corrkit._inference.subjects import RepeatedSamples, Strata
+from corrkit._inference.volatility import shares_volatility
+from corrkit._runtime.arrays import Floats, Ints
 
 
 class Sample:
-    """The sample sizes of pairs. Each part is made on first use.
+    """The sample sizes of pairs, and the scores that tests work on. Each is made on first use.
 
-    `data` has one variable a row. Without it, all that is known is the number of samples.
+    `data` has one variable a row. Without it, all that is known is the number of samples. With a
+    `split`, the pairs are those between the variables before it and the others.
     """
 
-    def __init__(self, data: Floats | None, sampling: Sampling, ranked: bool = False) -> None:
+    #: Whether the autocorrelation that matters is that of the ranks.
+    ranked = False
+
+    def __init__(self, data: Floats | None, sampling: Sampling, split: int | None = None) -> None:
         assert sampling.n_samples is not None
         self.data = data
         self.sampling = sampling
         self.n_samples = sampling.n_samples
-        self._ranked = ranked
+        self.split = split
 
     @cached_property
     def filled(self) -> Floats:
         """The data without the samples that no variable has."""
         assert self.data is not None
         return without_empty_samples(self.data)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """Values whose Pearson correlation carries the evidence, clear of all covariates."""
+        assert self.data is not None
+        scores = self._score(self.data)
+        adjustment = self.sampling.adjustment
+        return scores if adjustment is None else adjustment.removed_from(scores, for_test=True)
+
+    @cached_property
+    def strata(self) -> Strata:
+        """The scores, split between and within subjects."""
+        assert self.sampling.subjects is not None
+        return Strata(self.scores, self.sampling.subjects, self.sampling.adjustment)
+
+    @cached_property
+    def is_volatile(self) -> bool:
+        """Whether the variables are large in the same rows, beyond what their correlations give."""
+        assert self.data is not None
+        rows = self.data if self.sampling.adjustment is None else self.scores
+        return shares_volatility(rows, self.split, bool(self.sampling.time_series))
 
     @cached_property
     def overlap(self) -> TileSource:
@@ -39,6 +68,41 @@ class Sample:
     @cached_property
     def effective(self) -> TileSource:
         """The number of independent samples that each pair is worth."""
-        if self.data is None or not self.sampling.time_series:
-            return self.overlap
-        return EffectiveSamples(self.data, self._ranked, self.overlap)
+        counts = self.overlap
+        adjustment = self.sampling.adjustment
+        if self.data is not None and self.sampling.time_series:
+            counts = EffectiveSamples(self.data, self.ranked, counts)
+            if adjustment is not None:
+                counts = reduced(counts, share=share_left_by(adjustment, self.scores))
+        elif adjustment is not None:
+            counts = reduced(counts, lost=adjustment.n_lost)
+        if self.data is not None and self.sampling.subjects is not None:
+            counts = RepeatedSamples(self.strata, counts)
+        return counts
+
+    def _score(self, data: Floats) -> Floats:
+        return data
+
+
+def reduced(
+    counts: TileSource, *, lost: float = 0.0, share: float = 1.0, most: float = np.inf
+) -> TileSource:
+    """Keep a `share` of each count, up to `most`, and take `lost` samples from that."""
+    smaller = _Reduced(counts, lost, share, most)
+    if isinstance(counts, Constant):
+        any_pair = np.zeros(1, np.int64)
+        return Constant(smaller.values(any_pair, any_pair)[0])
+    return smaller
+
+
+class _Reduced(TileSource):
+    def __init__(self, counts: TileSource, lost: float, share: float, most: float) -> None:
+        self._counts = counts
+        self._lost = lost
+        self._share = share
+        self._most = most
+        self.cost = counts.cost
+
+    def values(self, first: Ints, second: Ints) -> Floats:
+        counts = np.minimum(self._share * self._counts.values(first, second), self._most)
+        return np.maximum(counts - self._lost, 0)

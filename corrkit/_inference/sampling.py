@@ -1,14 +1,16 @@
 """What the rows of a table are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
 
-from corrkit._runtime.arrays import Ints
+from corrkit._inference.adjustment import Adjustment, revealed_by_rank
+from corrkit._runtime.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sampling:
     """The one description of the rows, which every test, null model and resampling asks."""
 
@@ -16,8 +18,45 @@ class Sampling:
     #: Whether the rows are consecutive times; None if nothing was said.
     time_series: bool | None = None
     labels: pd.Index | None = None
+    #: The number of each row's subject, counted from 0, if some subject has several rows.
+    subjects: Ints | None = None
+    #: Whether it is settled whose the rows are, so that their labels need not be searched.
+    subjects_known: bool = False
+    #: What is known to have been regressed out.
+    recorded: Adjustment | None = None
+    #: The whole table, one variable a row, if its rank may reveal more.
+    table: Floats | None = field(default=None, repr=False)
+    #: Whether the user asked for the textbook tests, which take the rows at their word.
+    textbook: bool = False
+
+    @cached_property
+    def adjustment(self) -> Adjustment | None:
+        """What was regressed out, here or elsewhere."""
+        revealed = None if self.table is None else revealed_by_rank(self.table)
+        known = [own for own in (self.recorded, revealed) if own is not None and own.n_lost]
+        return max(known, key=lambda own: own.n_lost, default=None)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each row counts as one independent sample."""
+        return not self.time_series and self.subjects is None and self.adjustment is None
 
     def of_draw(self, n_samples: int, picked: Ints | None) -> Self:
         """Describe drawn rows. If they are some of the real ones, `picked` says which."""
-        labels = self.labels if picked is None or self.labels is None else self.labels[picked]
-        return replace(self, n_samples=n_samples, time_series=bool(self.time_series), labels=labels)
+        labels = self.labels
+        subjects = self.subjects
+        adjustment = self.adjustment
+        if picked is not None:
+            labels = None if labels is None else labels[picked]
+            subjects = None if subjects is None else pd.factorize(subjects[picked])[0]
+            adjustment = adjustment and adjustment.refitted_on(picked)
+        return replace(
+            self,
+            n_samples=n_samples,
+            time_series=bool(self.time_series),
+            labels=labels,
+            subjects=subjects,
+            subjects_known=True,
+            recorded=adjustment,
+            table=None,
+        )

@@ -8,17 +8,17 @@ import math
 
 import numpy as np
 
+from corrkit._columns.shapes import unit_rows
 from corrkit._columns.transforms import centred_ranks
 from corrkit._engine.product import dot_pairs
-from corrkit._engine.source import TileSource
+from corrkit._engine.source import Constant, TileSource
+from corrkit._inference.adjustment import Adjustment
 from corrkit._inference.permutation import PermutationTest
 from corrkit._inference.untied import two_sided_log_p
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.threads import run_in_chunks
 
-#: Undeclared rows are refused if the 5% test would give more false positives than this.
-MOST_FALSE_POSITIVES = 0.12
-_N_SHUFFLES = 30
+_N_SURROGATES = 200
 
 
 def lag_vectors(data: Floats, ranked: bool) -> Floats:
@@ -63,50 +63,58 @@ class EffectiveSamples(TileSource):
         return self._overlap.values(first, second) / np.maximum(1 + 2 * sums, 1.0)
 
 
-class SerialTest(PermutationTest):
-    """Scales a permutation test's normal score as the t test's scales with fewer samples."""
+def share_left_by(adjustment: Adjustment, residuals: Floats) -> float:
+    """Give the share of Bartlett's effective samples that is left beside some confounds.
+
+    Slow or filtered series have few degrees of freedom, and confounds that are as slow take theirs
+    from just those. No formula gives the loss, so unrelated series with the spectra of the
+    residuals go through the same fit, and the variance of their correlations is measured.
+    """
+    from scipy import fft
+    from scipy.ndimage import convolve1d
+
+    seen = np.count_nonzero(residuals == residuals, axis=0) > 0
+    units = np.nan_to_num(unit_rows(residuals[:: math.ceil(len(residuals) / _N_SURROGATES)]))
+    if not len(units := units[units.any(axis=1)]):
+        return 1.0
+    amplitudes = np.abs(fft.rfft(units))[np.arange(_N_SURROGATES) % len(units)]
+    # Neighbouring frequencies are averaged: a periodogram's chance peaks would pass for memory.
+    amplitudes = np.sqrt(convolve1d(amplitudes**2, np.ones(5), axis=1))
+    noise = fft.rfft(np.random.default_rng(0).standard_normal((_N_SURROGATES, len(seen))))
+    series = np.where(seen, fft.irfft(amplitudes * noise, len(seen)), np.nan)
+
+    def underestimate(rows: Floats) -> float:
+        """Give the variance of r, as a multiple of what Bartlett's formula makes of it."""
+        first, second = np.triu_indices(len(rows), 1)
+        effective = EffectiveSamples(rows, False, Constant(seen.sum())).values(first, second)
+        rows = np.nan_to_num(unit_rows(rows))
+        return float(np.mean((rows @ rows.T)[first, second] ** 2 * (effective - 1)))
+
+    return min(underestimate(series) / max(underestimate(adjustment.removed_from(series)), 1e-9), 1)
+
+
+def share_of_score(overlap: TileSource, effective: TileSource, first: Ints, second: Ints) -> Floats:
+    """Give the factor by which the t test's normal score shrinks with fewer samples."""
+    kept = np.maximum(effective.values(first, second) - 2.5, 0)
+    return np.sqrt(kept / np.abs(overlap.values(first, second) - 2.5))
+
+
+class WeakenedTest(PermutationTest):
+    """A permutation test of rows that are worth fewer independent samples."""
 
     def __init__(self, test: PermutationTest, overlap: TileSource, effective: TileSource) -> None:
-        self._test, self._overlap, self._effective = test, overlap, effective
+        self._test = test
+        self._overlap = overlap
+        self._effective = effective
         self.cost = test.cost + effective.cost + 100
 
     def log_p(self, first: Ints, second: Ints, values: Floats, level: float) -> Floats:
         from scipy.special import ndtri_exp
 
         log_p = self._test.log_p(first, second, values, level)
-        n, effective = (s.values(first, second) - 2.5 for s in (self._overlap, self._effective))
-        z = -ndtri_exp(log_p - math.log(2)) * np.sqrt(np.maximum(effective, 0) / np.abs(n))
-        return np.maximum(two_sided_log_p(z), log_p)
+        shares = share_of_score(self._overlap, self._effective, first, second)
+        scores = -ndtri_exp(log_p - math.log(2)) * shares
+        return np.maximum(two_sided_log_p(scores), log_p)
 
     def least_p(self, sizes: Floats) -> Floats:
         return self._test.least_p(sizes)
-
-
-def excess_false_positives(data: Floats, ranked: bool, split: int | None) -> float | None:
-    """Give the mean false-positive rate of the 5% test, if it is too high beyond sampling error.
-
-    Sampling error is measured by shuffling whole rows, which keeps the correlations between the
-    variables: those make their sample autocorrelations alike by chance.
-    """
-    most = int(np.clip(2e6 / data.shape[1], 16, 300))
-    usable = np.flatnonzero(np.fmin.reduce(data, axis=1) < np.fmax.reduce(data, axis=1))
-    sides = [usable] if split is None else [usable[usable < split], usable[usable >= split]]
-    rng = np.random.default_rng(0)
-    sides = [rng.permutation(side)[: most // len(sides)] for side in sides]
-    sample, n_first = data[np.concatenate(sides)], len(sides[0])
-    counted = np.triu(np.ones((len(sample), len(sample)), bool), 1)
-    if split is not None:
-        counted[:, :n_first] = counted[n_first:] = False
-    if not counted.any():
-        return None
-
-    def rate(rows: Floats) -> float:
-        vectors = lag_vectors(rows, ranked)
-        inflation = np.maximum(1 + 2 * (vectors @ vectors.T)[counted], 1e-3)
-        return float(np.exp(two_sided_log_p(1.959964 / np.sqrt(inflation))).mean())
-
-    if (observed := rate(sample)) <= MOST_FALSE_POSITIVES:
-        return None
-    by_chance = [rate(rng.permutation(sample, axis=1)) for _ in range(_N_SHUFFLES)]
-    error = max(np.mean(by_chance) - 0.05, 0) + 3 * np.std(by_chance, ddof=1)
-    return observed if observed - error > MOST_FALSE_POSITIVES else None

@@ -15,6 +15,14 @@ def student_p(sizes: Floats, n_samples: Floats | float) -> Floats:
     return np.where(half > 0, np.minimum(2 * betainc(half, half, (1 - sizes) / 2), 1.0), 1.0)
 
 
+def student_score(sizes: Floats, n_samples: Floats | float) -> Floats:
+    """Give the normal score that has the same p-value, up to about 38."""
+    from scipy.special import ndtri
+
+    scores: Floats = -ndtri(np.maximum(student_p(sizes, n_samples) / 2, 5e-324))
+    return scores
+
+
 class StudentTest(PairTest):
     """Exact if either variable is normal. `counts` gives each pair's n, which is at most `most`."""
 

@@ -8,9 +8,8 @@ from corrkit._columns.transforms import by_rows, centre, safe_scale
 from corrkit._engine.product import Cosines, cosine
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
-from corrkit._inference.discrete import floored_if_discrete
+from corrkit._inference.guarded import linear_test
 from corrkit._inference.sample import Sample
-from corrkit._inference.student import StudentTest
 from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
@@ -30,8 +29,16 @@ class Biweight(Kind):
 
     @staticmethod
     def without_holes(data: Floats, members: Bools) -> TileSource:
-        weighed = by_rows(lambda rows, out: _weigh_rows(rows, np.argsort(rows, axis=1), out), data)
-        return Cosines(only(members, weighed))
+        return Cosines(only(members, Biweight.scores(data)))
+
+    @staticmethod
+    def scores(data: Floats) -> Floats:
+        """Give the weighted deviations.
+
+        They are centred on the median, so two skewed variables have a biweight correlation even if
+        they are independent. The test centres them on their mean.
+        """
+        return by_rows(lambda rows, out: _weigh_rows(rows, np.argsort(rows, axis=1), out), data)
 
     def values(self, first: Ints, second: Ints) -> Floats:
         out, space = np.empty(len(first)), np.empty((4, self._data.shape[1]))
@@ -48,8 +55,7 @@ class Biweight(Kind):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        assert sample.data is not None
-        return floored_if_discrete(StudentTest(sample.n_samples, sample.effective), sample.data)
+        return linear_test(sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats

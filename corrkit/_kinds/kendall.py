@@ -9,8 +9,8 @@ from corrkit._engine.product import cosine
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
 from corrkit._inference import untied
+from corrkit._inference.guarded import rank_test
 from corrkit._inference.permutation import COUNT, SQUARES, UNTIED, RankTest
-from corrkit._inference.rows import allowing_for_rows
 from corrkit._inference.sample import Sample
 from corrkit._kinds.kind import Kind
 from corrkit._kinds.spearman import Spearman
@@ -63,7 +63,8 @@ class Kendall(Kind):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        return allowing_for_rows(KendallTest(sample.filled), sample)
+        chosen = TextbookKendallTest if sample.sampling.textbook else KendallTest
+        return rank_test(chosen(sample.filled), sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
@@ -98,14 +99,44 @@ class KendallTest(RankTest):
     def _heavy_log_p(
         self, first: Ints, second: Ints, sizes: Floats, x: Floats, y: Floats, level: float
     ) -> Floats:
-        n, pairs = x[COUNT], x[UNTIED] * y[UNTIED]
-        triples = (x[SQUARES] - 2 * x[UNTIED]) * (y[SQUARES] - 2 * y[UNTIED])
-        variance = (triples / (n - 2) + 2 * pairs) / (n * (n - 1))
-        out = untied.two_sided_log_p(sizes * np.sqrt(pairs / variance))
+        out = _normal_log_p(sizes, x, y)
         near = np.flatnonzero(np.exp(out) <= level)
         rho = np.abs(self._spearman.values(first[near], second[near]))
         out[near] = np.maximum(out[near], self._saddlepoint(first[near], second[near], rho))
         return out
+
+
+class TextbookKendallTest(KendallTest):
+    """SciPy's rule: exact without ties for up to 33 samples or one discordant pair, else normal."""
+
+    def __init__(self, data: Floats) -> None:
+        super().__init__(data)
+        self.by_size = False
+
+    def log_p(self, first: Ints, second: Ints, values: Floats, level: float) -> Floats:
+        sizes = np.abs(values)
+        x, y = self._describe(first, second)
+        out = _normal_log_p(sizes, x, y)
+        n_pairs = x[COUNT] * (x[COUNT] - 1) / 2
+        has_no_ties = (x[UNTIED] == n_pairs) & (y[UNTIED] == n_pairs)
+        n_discordant = n_pairs * (1 - sizes) / 2
+        exact = has_no_ties & ((x[COUNT] <= 33) | (n_discordant < 1.5))
+        for n in np.unique(x[COUNT][exact]):
+            members = exact & (x[COUNT] == n)
+            out[members] = self._untied_log_p(sizes[members], int(n))
+        return out
+
+    def least_p(self, sizes: Floats) -> Floats:
+        return np.zeros(len(sizes))
+
+
+def _normal_log_p(sizes: Floats, x: Floats, y: Floats) -> Floats:
+    """Test tau by the normal law, with Kendall's (1970) variance for the ties of `x` and `y`."""
+    n = x[COUNT]
+    pairs = x[UNTIED] * y[UNTIED]
+    triples = (x[SQUARES] - 2 * x[UNTIED]) * (y[SQUARES] - 2 * y[UNTIED])
+    variance = (triples / np.maximum(n - 2, 1) + 2 * pairs) / (n * (n - 1))
+    return untied.two_sided_log_p(sizes * np.sqrt(pairs / variance))
 
 
 class _Signs(TileSource):

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from corrkit._columns.holes import Survey
+from corrkit._columns.transforms import ranks_with_holes
 from corrkit._engine.patched import Patched
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
@@ -51,6 +52,21 @@ class Kind(TileSource, ABC):
     def coded(data: Floats) -> Floats:
         """Give the measurements in the form that the kernel takes."""
         return data
+
+    @staticmethod
+    def scores(data: Floats) -> Floats:
+        """Give a score for each value, so that Pearson's correlation of them is much like this."""
+        return ranks_with_holes(data)
+
+    @classmethod
+    def of_residuals(cls) -> "type[Kind]":
+        """Give the kind to apply once covariates are regressed out: of the ranks, if `ranked`."""
+        if cls.most_levels is not None:
+            raise ValueError(
+                f"method={cls.name!r} counts answers, and residuals are no answers. With "
+                "covariates, use method='spearman'."
+            )
+        return cls
 
     @staticmethod
     def remark(data: Floats, usable: Bools) -> tuple[str, Bools] | None:

@@ -8,9 +8,8 @@ from corrkit._columns.transforms import by_rows, centre, centred, safe_scale
 from corrkit._engine.product import Cosines, cosine, dot_block, dot_pairs
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource, every_pair
-from corrkit._inference.discrete import floored_if_discrete
+from corrkit._inference.guarded import linear_test
 from corrkit._inference.sample import Sample
-from corrkit._inference.student import StudentTest
 from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
@@ -40,6 +39,10 @@ class Pearson(Kind):
         self.cost = 15 + data.shape[1] / 8 + 2 * len(places) / len(data)
 
     @staticmethod
+    def scores(data: Floats) -> Floats:
+        return data
+
+    @staticmethod
     def without_holes(data: Floats, members: Bools) -> TileSource:
         return Cosines(only(members, centred(data)))
 
@@ -61,8 +64,7 @@ class Pearson(Kind):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        assert sample.data is not None
-        return floored_if_discrete(StudentTest(sample.n_samples, sample.effective), sample.data)
+        return linear_test(sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats

@@ -8,8 +8,9 @@ import numpy as np
 from corrkit._columns.holes import packed
 from corrkit._columns.levels import Levels, cross_table
 from corrkit._engine.significance import PairTest
-from corrkit._inference.permutation import PermutationTest, log_factorials
-from corrkit._inference.rows import allowing_for_rows
+from corrkit._inference.guarded import rank_test
+from corrkit._inference.permutation import PermutationTest
+from corrkit._inference.saddlepoint import log_factorials
 from corrkit._inference.sample import Sample
 from corrkit._kinds.kind import table_variance
 from corrkit._kinds.pearson import Pearson
@@ -36,7 +37,7 @@ class Phi(Pearson):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        return allowing_for_rows(FisherTest(sample.filled), sample)
+        return rank_test(FisherTest(sample.filled), sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats

@@ -6,8 +6,8 @@ import numpy as np
 
 from corrkit._columns.levels import Levels, cross_table
 from corrkit._engine.significance import PairTest
+from corrkit._inference.guarded import rank_test
 from corrkit._inference.permutation import PermutationTest
-from corrkit._inference.rows import allowing_for_rows
 from corrkit._inference.sample import Sample
 from corrkit._kinds.kind import Kind, table_variance
 from corrkit._kinds.latent_normal import fit_table, information
@@ -38,7 +38,7 @@ class Polychoric(Kind):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        return allowing_for_rows(PolychoricTest(sample.filled), sample)
+        return rank_test(PolychoricTest(sample.filled), sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats

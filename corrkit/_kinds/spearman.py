@@ -10,11 +10,12 @@ from corrkit._engine.product import Cosines, cosine
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
 from corrkit._inference import untied
+from corrkit._inference.guarded import linear_test, rank_test
 from corrkit._inference.permutation import COUNT, RankTest, variance_kept
-from corrkit._inference.rows import allowing_for_rows
 from corrkit._inference.sample import Sample
 from corrkit._inference.student import student_p
 from corrkit._kinds.kind import Kind, normal_variance, only
+from corrkit._kinds.pearson import Pearson
 from corrkit._runtime.arrays import Bools, Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
 
@@ -45,8 +46,14 @@ class Spearman(Kind):
         return out
 
     @classmethod
+    def of_residuals(cls) -> type[Kind]:
+        return PartialSpearman
+
+    @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        return allowing_for_rows(SpearmanTest(sample.filled), sample)
+        if sample.sampling.textbook:
+            return linear_test(sample)
+        return rank_test(SpearmanTest(sample.filled), sample)
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
@@ -58,6 +65,15 @@ class Spearman(Kind):
         out = np.full((len(first), self._data.shape[1]), np.nan)
         _leave_out(levels.codes, levels.order, levels.n_levels, levels.space(5), first, second, out)
         return out
+
+
+class PartialSpearman(Pearson):
+    """Pearson's correlation of ranks from which the ranked covariates have been regressed out."""
+
+    name = Spearman.name
+    title = "Spearman's partial correlation"
+    ranked = True
+    latent_angle = Spearman.latent_angle
 
 
 class SpearmanTest(RankTest):

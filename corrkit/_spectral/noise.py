@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from corrkit._columns.holes import Survey, without_empty_samples
+from corrkit._columns.shapes import unit_rows
 from corrkit._core.correlation import Correlation
 from corrkit._core.rows import sample_behind, standardised, typical_samples
 from corrkit._engine.pairs import Pairs
 from corrkit._engine.product import Cosines
+from corrkit._inference.subjects import scrambled_by_subject
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import draws
 from corrkit._spectral.modes import Modes, decompose
@@ -106,9 +108,8 @@ class NoiseModel:
         sizes = sizes[:, np.argsort(sizes.sum(axis=0).round(9), kind="stable")]
 
         def top(rng: np.random.Generator) -> float:
-            return _largest_of_products(
-                sizes * (2 * rng.integers(2, size=sizes.shape, dtype=np.int8) - 1)
-            )
+            signs = 2 * rng.integers(2, size=sizes.shape, dtype=np.int8) - 1
+            return _largest_of_products(sizes * signs)
 
         return np.array(list(draws(top, _N_SURROGATES, 0, "Simulating noise")))
 
@@ -116,8 +117,16 @@ class NoiseModel:
         """Scramble each variable on its own, which keeps its values, holes and autocorrelation."""
         sample, serial = self._sample, bool(self._sample.time_series)
         assert sample.data is not None
-        linear = isinstance(sample.source, Cosines)
         scores = standardised(sample)
+        seen = ~np.isnan(sample.data).all(axis=0)
+        subjects = sample.sampling.subjects
+        if subjects is not None:
+            subjects = subjects[seen]
+        basis = None
+        if sample.sampling.adjustment is not None:
+            basis = sample.sampling.adjustment.basis[seen]
+        # Subjects and covariates are allowed for on the scores, whose noise is at least as large.
+        linear = isinstance(sample.source, Cosines) or subjects is not None or basis is not None
         # The draws follow each variable's content, so that the order of the table cannot matter.
         content = (scores if serial else np.sort(scores)) @ np.cos(np.arange(scores.shape[1]))
         order = np.lexsort((content.round(9), variances.round(9)))
@@ -132,6 +141,10 @@ class NoiseModel:
             scrambled[present] = np.concatenate(
                 [np.roll(x, rng.integers(len(x))) if serial else rng.permutation(x) for x in own]
             )
+            if subjects is not None:
+                scrambled = scrambled_by_subject(scores[order], subjects, rng)
+            if basis is not None:
+                scrambled = _without(scrambled, basis)
             if linear:
                 return _largest_of_products(scrambled * scales)
             survey = Survey(scrambled, sample.min_overlap, None)
@@ -140,6 +153,12 @@ class NoiseModel:
             return _largest_eigenvalue(matrix * scales * scales.T)
 
         return np.array(list(draws(top, _N_SURROGATES, 0, "Simulating noise")))
+
+
+def _without(rows: Floats, basis: Floats) -> Floats:
+    """Take from drawn rows the directions that the real ones lack, and restore their lengths."""
+    rows = rows - (rows @ basis) @ basis.T
+    return unit_rows(rows)
 
 
 def _largest_of_products(rows: Floats) -> float:

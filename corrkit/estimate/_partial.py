@@ -2,17 +2,24 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from corrkit._columns.shapes import unit_rows
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation, inverse, to_unit_diagonal
 from corrkit._core.estimate import Estimate
 from corrkit._core.inference import Inference
 from corrkit._core.repeat import repeatable
+from corrkit._engine.significance import PairTest
 from corrkit._engine.source import StoredMatrix
-from corrkit._runtime.arrays import Ints
+from corrkit._inference.guarded import GuardedTest, shape_guards
+from corrkit._inference.sample import reduced
+from corrkit._inference.student import StudentTest
+from corrkit._kinds.pearson import Pearson
+from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import listed
 from corrkit._spectral.modes import valid_modes
 
@@ -25,16 +32,43 @@ class _Partial(Estimate):
     n_covariates: int
     #: Any two variables of the fit share at least this many rows.
     fewest_shared: float
+    #: What the covariates leave of each variable, if the rows are at hand.
+    residuals: Floats | None
 
     def take(self, members: Ints) -> Self:
-        return replace(super().take(members), plain=self.plain.take(members))
+        residuals = None if self.residuals is None else self.residuals[members]
+        return replace(super().take(members), plain=self.plain.take(members), residuals=residuals)
 
-    def counts(self) -> Inference:
-        return self.plain.counts().given(self.n_covariates, self.fewest_shared)
+    def counts(self, split: int | None = None) -> Inference:
+        return _PartialInference(self, self.plain.counts())
 
     def inference(self, split: int | None) -> Inference:
-        self.plain.inference(split)
-        return self.counts()
+        return _PartialInference(self, self.plain.inference(split))
+
+
+class _PartialInference(Inference):
+    """Student's test, guarded by the shapes of the variables and of their residuals.
+
+    A fit on many covariates blurs the outliers of a variable, and a strong common factor hides
+    them, so neither shape will do alone.
+    """
+
+    def __init__(self, estimate: _Partial, plain: Inference) -> None:
+        super().__init__(Pearson, estimate.residuals, plain.sampling)
+        self._plain = plain
+        self.overlap = plain.overlap
+        self.effective = reduced(
+            plain.effective, lost=estimate.n_covariates, most=estimate.fewest_shared
+        )
+
+    @cached_property
+    def test(self) -> PairTest:
+        student = StudentTest(self.n_samples, self.effective)
+        if self.data is None or self.sampling.textbook:
+            return student
+        self.is_volatile = self.is_volatile or self._plain.is_volatile
+        guards = shape_guards(self.data, self) + shape_guards(self._plain.scores, self)
+        return GuardedTest(student, guards) if guards else student
 
 
 @repeatable
@@ -42,7 +76,7 @@ def partial(corr: CorrelationLike, *, given: Iterable[Hashable] | None = None) -
     """Correlate each pair after removing the linear effect of other variables.
 
     It needs the whole matrix and costs O(p³). From a Pearson, Spearman or wrapped matrix the result
-    has t tests and intervals, with one degree of freedom fewer for each covariate; with holes, n
+    has tests and intervals, with one degree of freedom fewer for each covariate; with holes, n
     is the smallest overlap. From a shrunk matrix it has none.
 
     Parameters
@@ -64,8 +98,11 @@ def partial(corr: CorrelationLike, *, given: Iterable[Hashable] | None = None) -
     labels, plain = corr.variables, corr._estimate
     fewest = float(corr.overlap().to_numpy().min()) if plain.data is not None else np.inf
     if given is None:
-        matrix, n_covariates = -to_unit_diagonal(inverse(corr)), max(len(labels) - 2, 0)
+        precision = inverse(corr)
+        matrix = -to_unit_diagonal(precision)
         np.fill_diagonal(matrix, 1.0)
+        n_covariates = max(len(labels) - 2, 0)
+        weights = _residual_weights(precision, matrix)
     else:
         covariates = corr.subset(given)
         known, n_covariates = labels.isin(covariates.variables), len(covariates.variables)
@@ -74,7 +111,10 @@ def partial(corr: CorrelationLike, *, given: Iterable[Hashable] | None = None) -
         valid_modes(corr)
         whole = corr.to_numpy()
         links = whole[np.ix_(~known, known)]
-        rest = whole[np.ix_(~known, ~known)] - links @ inverse(corr.subset(labels[known])) @ links.T
+        slopes = links @ inverse(corr.subset(labels[known]))
+        rest = whole[np.ix_(~known, ~known)] - slopes @ links.T
+        weights = np.eye(len(labels))[~known]
+        weights[:, known] = -slopes
         labels, plain = labels[~known], plain.take(np.flatnonzero(~known))
         if len(explained := labels[rest.diagonal() < 1e-12]):
             raise ValueError(
@@ -86,7 +126,28 @@ def partial(corr: CorrelationLike, *, given: Iterable[Hashable] | None = None) -
     origin: dict[str, Any] = {"from_ranks": plain.on_rank_scale, "unitless": plain.unitless}
     if plain.kind is None or not plain.kind.has_partials:
         return Correlation(Estimate(*basics, **origin), labels)
+    residuals = None
+    if plain.data is not None:
+        residuals = weights @ np.nan_to_num(unit_rows(corr._estimate.counts().scores))
+        residuals[np.isnan(plain.data)] = np.nan
     estimate = _Partial(
-        *basics, plain=plain, n_covariates=n_covariates, fewest_shared=fewest, **origin
+        *basics,
+        plain=plain,
+        n_covariates=n_covariates,
+        fewest_shared=fewest,
+        residuals=residuals,
+        **origin,
     )
     return Correlation(estimate, labels)
+
+
+def _residual_weights(precision: Floats, partials: Floats) -> Floats:
+    """Give the weights that leave each variable's residual on all others but its closest partner.
+
+    A residual on all of them would lose just the outliers that it shares with that partner.
+    """
+    partners = np.abs(partials - np.eye(len(partials))).argmax(axis=1)
+    own = np.arange(len(precision))
+    slopes = np.where(partners == own, 0, precision[own, partners] / precision[partners, partners])
+    weights: Floats = precision - slopes[:, None] * precision[partners]
+    return weights

@@ -88,7 +88,7 @@ def _best_intensity(corr: Correlation, target: str) -> float:
         corr._require_room(6 if target == "index" else 0)
         scores = standardised(sample)
         noise, distance = (_index_terms if target == "index" else _identity_terms)(scores)
-        if sample.time_series:
+        if not sample.sampling.is_plain:
             noise *= scores.shape[1] / n_effective
     return float(np.clip(noise / distance, 0, 1)) if distance > 1e-12 else 1.0
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from corrkit._core.record import any_adjustment, note_adjustment
 from corrkit._core.tables import TableLike, as_aligned_tables, check_unique
 
 
@@ -34,6 +35,7 @@ def combine(tables: Mapping[Any, TableLike]) -> Layered:
     frames = as_aligned_tables({f"layer {name!r}": table for name, table in tables.items()})
     named = [own.add_prefix(f"{name}:") for name, own in zip(tables, frames, strict=True)]
     data = pd.concat(named, axis=1).copy()
+    note_adjustment(data, any_adjustment(frames))
     check_unique(data.columns, "Once joined, the variables")
     layers = pd.Index(list(tables)).repeat(np.array([own.shape[1] for own in frames]))
     return Layered(data, pd.Series(layers, data.columns, name="layer"))

@@ -3,12 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.transforms import normal_scores
+from corrkit._core.record import note_adjustment, noted_adjustment
 from corrkit._core.split_ties import note_split_ties
 from corrkit._core.tables import TableLike
-from corrkit._runtime.arrays import Floats, Ints
+from corrkit._inference.adjustment import Adjustment
+from corrkit._inference.least_squares import Fit, centre, residual_columns, scale
+from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit.prepare._covariates import as_design
-from corrkit.prepare._fit import Fit, apply_to_observed, centre, scale
+
+_SAMPLES_FOR_CURVES = 50
 
 
 def regress_out(data: TableLike, covariates: TableLike) -> pd.DataFrame:
@@ -21,12 +26,10 @@ def regress_out(data: TableLike, covariates: TableLike) -> pd.DataFrame:
     An intercept is always fitted, and each variable is fitted on the samples that it has. A
     variable that is flat, or wholly explained, comes out as exactly zero.
 
-    **Later p-values do not know about the lost degrees of freedom.** The residuals of n samples on
-    k covariates carry the evidence of n − k samples, so p-values are too small unless n is much
-    larger than k. A categorical covariate counts as one less than its number of levels.
-
-    For counts or ratings, correlate the residuals by Pearson alone; the rank methods refuse them.
-    For a partial Spearman correlation, pass ``data.rank()``.
+    The result carries a record of the covariates, also after rows or columns are selected.
+    `corrkit.correlate` reads it, so that tests count the degrees of freedom that were lost. Passing
+    ``covariates=`` to that function does both steps at once, and is the way to a partial rank
+    correlation. If `data` holds ranks, as from ``data.rank()``, the covariates are ranked too.
 
     Time is O(nkp) for p variables, and O(nk²) more for each pattern of missing values. Memory is
     one copy of the table.
@@ -57,8 +60,23 @@ def regress_out(data: TableLike, covariates: TableLike) -> pd.DataFrame:
     2  -1.0       0.0
     3   1.0       0.0
     """
+    residuals, adjustment = residuals_of(data, covariates)
+    return note_adjustment(residuals, adjustment)
+
+
+def residuals_of(
+    data: TableLike, covariates: TableLike, ranked: bool = False
+) -> tuple[pd.DataFrame, Adjustment]:
+    """Do `regress_out`, on ranks if asked, and describe all that the table has now lost."""
     table, design = as_design(data, covariates, "covariates")
     usable = np.count_nonzero(np.isnan(design), axis=1) == 0
+    earlier = noted_adjustment(table)
+    if ranked:
+        table = _ranks(table, usable)
+    curvature = np.empty((len(design), 0))
+    if ranked or _holds_ranks(table):
+        design = _ranks(pd.DataFrame(design), usable).to_numpy()
+        curvature = _curvature(design, usable)
     n_usable = int(usable.sum())
     n_terms = 1 + (Fit(centre(scale(design[usable]))).rank if n_usable else 0)
     if n_usable <= n_terms:
@@ -85,4 +103,33 @@ def regress_out(data: TableLike, covariates: TableLike) -> pd.DataFrame:
             return left
         return np.where(left.any(axis=0), values - (values - left)[first[same]], 0.0)
 
-    return note_split_ties(apply_to_observed(table, usable, clean, "Regressing"), table)
+    values = residual_columns(table.to_numpy(), usable, clean, "Regressing")
+    residuals = pd.DataFrame(values, table.index, table.columns, copy=False)
+    removed = np.zeros(design.shape)
+    removed[usable] = centre(scale(design[usable]))
+    return note_split_ties(residuals, table), Adjustment(removed, curvature).joined(earlier)
+
+
+def _ranks(table: pd.DataFrame, usable: Bools) -> pd.DataFrame:
+    return table.where(np.broadcast_to(usable[:, None], table.shape)).rank()
+
+
+def _holds_ranks(table: pd.DataFrame) -> bool:
+    """Tell whether every column is its own ranks, in a table too large for that to be chance."""
+    first = table.iloc[:, :1]
+    if table.size < 20 or not (first.equals(first.rank()) or first.equals(first.rank(pct=True))):
+        return False
+    return table.equals(table.rank()) or table.equals(table.rank(pct=True))
+
+
+def _curvature(ranks: Floats, usable: Bools) -> Floats:
+    """Give two curves of each graded covariate's ranks, if there are samples to spare for them.
+
+    The rank of a variable is not quite a straight line in that of a covariate. Two variables share
+    the bend that is left, and with many samples a test would find it.
+    """
+    graded = ranks[:, [len(np.unique(column[usable])) > 4 for column in ranks.T]]
+    if usable.sum() < _SAMPLES_FOR_CURVES * graded.shape[1]:
+        return np.empty((len(ranks), 0))
+    scores = normal_scores(np.ascontiguousarray(graded.T)).T
+    return np.nan_to_num(np.hstack([scores, scores**2 - 1]))

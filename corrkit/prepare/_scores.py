@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corrkit._core.split_ties import check_ranks_are_safe
-from corrkit._core.tables import TableLike, as_table
+from corrkit._core.tables import TableLike, as_table, with_notes
 from corrkit._runtime.options import check_flag
 
 
@@ -55,4 +55,4 @@ def nonparanormal(data: TableLike, *, truncate: bool = False) -> pd.DataFrame:
         shares = np.clip(ranks / n, margin, 1 - margin)
     else:
         shares = ranks / (n + 1)
-    return pd.DataFrame(ndtri(shares), table.index, table.columns, copy=False)
+    return with_notes(pd.DataFrame(ndtri(shares), table.index, table.columns, copy=False), table)

@@ -82,7 +82,7 @@ def drop_constant(data: TableLike) -> pd.DataFrame:
         )
     if len(dropped := table.columns[~varies]):
         warn(f"Dropped {counted(len(dropped), 'constant or empty variable')}: {listed(dropped)}.")
-    return pd.DataFrame(values[:, varies], table.index, table.columns[varies], copy=False)
+    return table.take(np.flatnonzero(varies), axis=1).copy()
 
 
 def drop_duplicates(data: TableLike) -> pd.DataFrame:
@@ -125,4 +125,4 @@ def drop_duplicates(data: TableLike) -> pd.DataFrame:
         )
         rest = f" and {len(repeats) - _MOST_NAMED:,} more" if len(repeats) > _MOST_NAMED else ""
         warn(f"Dropped {counted(len(repeats), 'repeated variable')}: {named}{rest}.")
-    return pd.DataFrame(values[:, first], table.index, labels[first], copy=False)
+    return table.take(np.flatnonzero(first), axis=1).copy()

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from corrkit._core.record import note_adjustment, noted_adjustment
 from corrkit._core.tables import TableLike, as_table, check_unique, is_labelled
+from corrkit._inference.adjustment import Adjustment
+from corrkit._inference.least_squares import Fit, centre, residual_columns, scale
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.options import check_flag
 from corrkit.prepare._band import Band
 from corrkit.prepare._checks import check_positive
 from corrkit.prepare._covariates import as_design
-from corrkit.prepare._fit import Fit, apply_to_observed, centre, scale
 
 
 def clean_signals(
@@ -36,8 +38,8 @@ def clean_signals(
     treated as censored for its region alone. A region that is flat, or wholly explained, comes out
     as exactly zero, and an empty one stays empty.
 
-    Filtering makes neighbouring volumes dependent, so treat the result as a time series. Later
-    p-values do not know about the degrees of freedom that the confounds took.
+    Filtering makes neighbouring volumes dependent, so treat the result as a time series. It
+    carries a record of the confounds, so that tests count the degrees of freedom that they took.
 
     Time is O(nkp) for n volumes, k confounds and p regions, and O(nk²) more for each pattern of
     missing values. Memory is one copy of the table.
@@ -111,11 +113,27 @@ def clean_signals(
         cleaned[:, ~unfiltered.any(axis=0)] = 0.0
         return cleaned
 
-    result = apply_to_observed(table, kept, clean, "Cleaning")
+    cleaned = residual_columns(table.to_numpy(), kept, clean, "Cleaning")
+    result = pd.DataFrame(cleaned, table.index, table.columns, copy=False)
     emptied = result.isna().all().to_numpy() & table.notna().any().to_numpy()
     if emptied.any():
         warn(f"Too few volumes to clean, so now empty: {listed(table.columns[emptied])}.")
-    return result
+    removed = _removed(design, kept, detrend, band)
+    return note_adjustment(result, removed.joined(noted_adjustment(table)))
+
+
+def _removed(design: Floats, kept: Bools, detrend: bool, band: Band | None) -> Adjustment:
+    """Give the directions in which the cleaned signals no longer vary."""
+    times = np.flatnonzero(kept)
+    confounds = Fit(centre(scale(design[times]), times if detrend else None)).independent
+    if band is not None:
+        # The filter comes after the trend is removed, and leaves the signals free to have one.
+        confounds = centre(band.apply(confounds, times)) if confounds.size else confounds
+    elif detrend:
+        confounds = np.column_stack([confounds, times - times.mean()])
+    directions = np.zeros((len(design), confounds.shape[1]))
+    directions[times] = confounds
+    return Adjustment.of(directions)
 
 
 def _require_every_volume(volumes: pd.Index, labels: pd.Index, name: str) -> None:

@@ -15,8 +15,9 @@ from corrkit._core.network import Network
 from corrkit._core.tables import TableLike, as_table
 from corrkit._correlate import correlate
 from corrkit._inference.correction import false_discovery_rates
+from corrkit._inference.undeclared import repeated_subjects
 from corrkit._kinds.methods import KINDS, Method
-from corrkit._runtime.arrays import Floats
+from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import counted
 from corrkit._runtime.options import check_choice
@@ -172,7 +173,11 @@ def plan(
     choices["Correlation"] = Choice(method, why)
 
     why = "As asked."
-    if time_series is None:
+    subjects = None if time_series else _subjects_in_labels(table)
+    if subjects is not None:
+        time_series = False
+        why = "The row labels repeat these subjects, and the rows of a subject are alike."
+    elif time_series is None:
         rate = false_positives(table)
         time_series, why = rate is not None, "Neighbouring rows are not much alike."
         if rate is not None:
@@ -180,7 +185,16 @@ def plan(
                 f"Neighbouring rows are so alike that a plain 5% test would be a {rate:.0%} test. "
                 "If they are only sorted, say that this is no time series."
             )
-    choices["Rows"] = Choice("a time series" if time_series else "independent", why)
+    if subjects is not None:
+        what = f"repeated measures of {subjects.max() + 1:,} subjects"
+        sentence = f"Tests allowed for the rows being {what}."
+    elif time_series:
+        what = "a time series"
+        sentence = "Tests allowed for autocorrelation by Bartlett's effective sample size."
+    else:
+        what = "independent"
+        sentence = "Tests took the samples to be independent."
+    choices["Rows"] = Choice(what, why, sentence)
     holes = table.isna().to_numpy()
     why = f"{counted(int(holes.any(axis=0).sum()), 'variable')} with holes. Nothing is filled in."
     choices["Missing"] = Choice(
@@ -188,7 +202,9 @@ def plan(
         why,
         ", each pair on the samples that it shares" * bool(holes.any()),
     )
-    corr, unrelated = correlate(table, method=method, time_series=time_series), None
+    declared = False if subjects is None else subjects
+    corr = correlate(table, method=method, time_series=time_series, subjects=declared)
+    unrelated = None
     core, choices["Figures"] = _core_of(table, corr)
     if transform == "rarefy":
         unrelated = partial(unrelated_counts, table, common_depth(given))
@@ -202,6 +218,12 @@ def plan(
         )
         choices["Shares"] = Choice("edges checked by simulation", why, sentence)
     return Plan(corr, core, choices, unrelated)
+
+
+def _subjects_in_labels(table: pd.DataFrame) -> Ints | None:
+    rows = np.ascontiguousarray(table.to_numpy().T)
+    found = repeated_subjects(rows, table.index, ranked=True, split=None)
+    return None if found is None else found[1]
 
 
 def _core_of(table: pd.DataFrame, corr: Correlation) -> tuple[Correlation, Choice]:

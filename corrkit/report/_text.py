@@ -55,9 +55,7 @@ def methods(
         said["Transform"],
         f"We computed {KINDS[corr.method].title} between {size:,} variables over "
         f"{corr.n_samples:,} samples{said['Missing']}.",
-        "Tests allowed for autocorrelation by Bartlett's effective sample size."
-        if corr.time_series
-        else "Tests took the samples to be independent.",
+        said["Rows"],
         "Edges are the pairs with the largest absolute correlation that pass a false discovery "
         f"rate of 0.05 over all pairs (Benjamini–Hochberg), up to {EDGES_PER_VARIABLE * size:,}.",
         said.get("Shares", ""),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from corrkit import prepare
-from corrkit._inference.serial import excess_false_positives
+from corrkit._inference.undeclared import excess_false_positives
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.messages import counted, listed
 

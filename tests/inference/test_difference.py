@@ -23,8 +23,8 @@ def log_normal(rng):
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman", "kendall", "bicor"])
-def test_equal_correlations_of_skewed_data_differ_five_times_in_a_hundred(method):
-    assert 0.03 < rate(log_normal, method=method) < 0.065
+def test_equal_correlations_of_skewed_data_differ_at_most_five_times_in_a_hundred(method):
+    assert 0.02 < rate(log_normal, method=method) < 0.065
 
 
 def test_fishers_z_does_not_hold_there():

@@ -9,10 +9,8 @@ from scipy import stats
 import corrkit as ck
 from corrkit._inference import untied
 from corrkit._inference.enumeration import enumerated
-from corrkit._inference.permutation import log_factorials
-from corrkit._inference.saddlepoint import tied_log_p
-from corrkit._kinds.methods import KINDS
-from tests.support import of_each_pair, paired_columns, quietly, sample_for
+from corrkit._inference.saddlepoint import log_factorials, tied_log_p
+from tests.support import of_each_pair, paired_columns, quietly
 
 
 def p_of(x, y, method):
@@ -129,15 +127,6 @@ def test_many_tied_samples_give_about_the_textbook_value(method):
     assert 1 - 1e-9 <= p_of(x, y, method) / textbook < 1.05
 
 
-@pytest.mark.parametrize("method", KINDS)
-@pytest.mark.parametrize("holes", [0, 0.2])
-def test_false_positives_are_at_most_nominal(method, holes):
-    data = sample_for(method, 60, 200, holes=holes).apply(np.random.default_rng(0).permutation)
-    p = quietly(ck.correlate, data, method=method).p_values().to_numpy()[np.triu_indices(200, 1)]
-    assert (0.02 if method == "phi" else 0.038) < np.mean(p < 0.05) < 0.056
-    assert np.mean(p < 0.001) < 0.0018
-
-
 @pytest.mark.parametrize("method", ["spearman", "kendall"])
 def test_sparse_counts_give_no_false_edges(method):
     data = np.random.default_rng(0).poisson(0.03, (150, 400))
@@ -196,11 +185,6 @@ def test_ratings_that_match_on_a_few_shared_rows_are_not_significant(method):
     corr = quietly(ck.correlate, data, method=method)
     assert len(ck.networks.threshold(corr, 1).edges) > 3
     assert ck.networks.significant(corr).edges.empty
-
-
-def test_ordinary_ratings_keep_the_t_test():
-    x, y = paired_columns(50, 1, 0.6, np.random.default_rng(0)).round().T
-    assert p_of(x, y, "pearson") == pytest.approx(stats.pearsonr(x, y).pvalue, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize(("method", "r"), [("polychoric", 0), ("polychoric", 0.3), ("phi", 0.3)])

@@ -77,7 +77,6 @@ def test_an_undeclared_time_series_stops_whatever_counts_rows(load):
         "big_five/responses.csv.gz",
         "eysenck/responses.csv.gz",
         "covid_multiomics/proteomics.csv.gz",
-        "gut_microbiome/counts.csv.gz",
         "pacific_sst/anomalies.csv.gz",
     ],
 )

@@ -19,7 +19,7 @@ def depth():
 def test_residuals_of_sparse_counts_are_not_ranked(counts, depth, method):
     residuals = ck.prepare.regress_out(counts, depth)
     assert residuals.corr("spearman").abs().median(axis=None) > 0.3
-    with pytest.raises(ValueError, match=r"regress_out\(data.rank\(\)"):
+    with pytest.raises(ValueError, match="covariates=covariates"):
         ck.correlate(residuals.iloc[:400, :10], method=method)
     with pytest.raises(ValueError, match="many ties"):
         ck.prepare.nonparanormal(residuals)

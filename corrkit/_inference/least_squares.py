@@ -7,7 +7,6 @@ absolute tolerance then serves for a covariate near 1e9 and for one near 1e-9.
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import pandas as pd
 
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.config import require_memory
@@ -27,17 +26,17 @@ class Fit:
         self._noise = _NOISE * np.sqrt(len(covariates))
         self.rank = int(np.count_nonzero(np.abs(np.diag(r)) > self._noise))
         self.independent: Floats = covariates[:, order[: self.rank]]
-        self._q: Floats = q[:, : self.rank]
+        self.basis: Floats = q[:, : self.rank]
         self._r: Floats = r[: self.rank, : self.rank]
 
     def residuals(self, values: Floats) -> Floats:
         """Return what is not explained, or exactly zero where that is only rounding."""
         from scipy.linalg import solve_triangular
 
-        scores = self._q.T @ values
-        left = values - self._q @ scores
+        scores = self.basis.T @ values
+        left = values - self.basis @ scores
         # A second pass removes the rounding of the first.
-        left = centre(left - self._q @ (self._q.T @ left))
+        left = centre(left - self.basis @ (self.basis.T @ left))
         # Each covariate passes on its own rounding error, in proportion to its slope.
         slopes = solve_triangular(self._r, scores, check_finite=False)
         noise = self._noise * (1 + np.abs(slopes).sum(axis=0))
@@ -63,14 +62,13 @@ def centre(values: Floats, times: Ints | None = None) -> Floats:
     return out
 
 
-def apply_to_observed(
-    table: pd.DataFrame, usable: Bools, clean: Callable[[Floats, Ints], Floats], label: str
-) -> pd.DataFrame:
+def residual_columns(
+    values: Floats, usable: Bools, clean: Callable[[Floats, Ints], Floats], label: str
+) -> Floats:
     """Call ``clean(scaled values, rows)`` on the columns that share their usable, observed rows.
 
     `clean` must be linear, because the scale is put back afterwards. All other cells are NaN.
     """
-    values = table.to_numpy()
     require_memory(10 * values.size, f"{label} this table", "Pass some of the columns at a time")
     observed = ~np.isnan(values.T) & usable
     groups: dict[bytes, list[int]] = {}
@@ -91,7 +89,7 @@ def apply_to_observed(
 
     # One task: the fits are too small to gain from threads, but a long run needs its bar.
     run_tasks(work, [None], total=values.shape[1], label=label)
-    return pd.DataFrame(out, table.index, table.columns, copy=False)
+    return out
 
 
 def _exponents(values: Floats) -> Ints:

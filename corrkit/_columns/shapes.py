@@ -1,0 +1,177 @@
+"""The shape of each variable's distribution: whether it is normal, and a summary in a few bins."""
+
+import math
+
+import numpy as np
+
+from corrkit._runtime.arrays import Bools, Floats, Ints
+from corrkit._runtime.compiled import compiled
+from corrkit._runtime.threads import run_in_chunks
+
+#: Enough to keep a few outliers apart from each other and from the bulk.
+N_BINS = 6
+# Jarque and Bera's statistic averages 2 for normal data. Under this, a variable's shape moves the
+# tail of a correlation by less than the permutation test's own error.
+_MOST_FOR_NORMAL = 4.0
+# The chance that two samples tie, for a scale of about twenty equally common levels.
+_MOST_TIES = 0.05
+
+
+def unit_rows(data: Floats) -> Floats:
+    """Centre each row and scale it to length 1. Holes stay NaN, and a constant row becomes zero."""
+    out = np.empty(data.shape)
+    run_in_chunks(
+        lambda part: _standardise(data[part], out[part]),
+        len(data),
+        width=data.shape[1],
+        label="Preparing",
+    )
+    return out
+
+
+def not_normal(data: Floats) -> Bools:
+    """Tell which rows are skewed, heavy-tailed or discrete enough to mislead a normal theory.
+
+    Some rows of any wide table look skewed by chance. If the table as a whole is within chance of
+    normal, no row counts as skewed.
+    """
+    departures = np.empty(len(data))
+    ties = np.empty(len(data))
+
+    def describe(part: slice) -> None:
+        ordered = np.sort(data[part], axis=1)
+        _standardise(ordered, ordered)
+        _describe(ordered, departures[part], ties[part])
+
+    run_in_chunks(describe, len(data), width=data.shape[1], label="Checking shapes")
+    varies = ties < 1
+    discrete: Bools = varies & (ties > _MOST_TIES)
+    # The statistic has a standard deviation of up to 4, so this is two standard errors.
+    by_chance = 2.1 + 8 / math.sqrt(max(varies.sum(), 1))
+    if not varies.any() or departures[varies].mean() <= by_chance:
+        return discrete
+    return discrete | (departures > _MOST_FOR_NORMAL)
+
+
+def bin_codes(units: Floats) -> Ints:
+    """Merge each unit row's values into at most `N_BINS` runs, and give the bin of each value.
+
+    Bins count from the lowest, and a hole has −1.
+    """
+    codes: Ints = np.empty(units.shape, np.int8)
+
+    def merge(part: slice) -> None:
+        _assign_bins(units[part], np.sort(units[part], axis=1), codes[part])
+
+    run_in_chunks(merge, len(units), width=8 * units.shape[1], label="Summarising shapes")
+    return codes
+
+
+@compiled
+def _standardise(data: Floats, out: Floats) -> None:
+    for row in range(len(data)):
+        x = data[row]
+        origin = math.nan
+        largest = 0.0
+        for value in x:
+            origin = value if origin != origin else origin
+            largest = abs(value) if abs(value) > largest else largest
+        # Shifting by one of the values is exact for a constant, and scaling keeps squares finite.
+        scale = 1 / max(largest, 1e-300)
+        total = 0.0
+        count = 0
+        for k in range(len(x)):
+            out[row, k] = (x[k] / 2 - origin / 2) * scale
+            if out[row, k] == out[row, k]:
+                total += out[row, k]
+                count += 1
+        mean = total / count
+        square = 0.0
+        for k in range(len(x)):
+            out[row, k] -= mean
+            if out[row, k] == out[row, k]:
+                square += out[row, k] ** 2
+        shrink = 1 / math.sqrt(square) if square > 0 else 0.0
+        for k in range(len(x)):
+            out[row, k] *= shrink
+
+
+@compiled
+def _describe(ordered: Floats, departures: Floats, ties: Floats) -> None:
+    """Give each sorted unit row's Jarque–Bera statistic, and the chance that two values tie."""
+    for row in range(len(ordered)):
+        x = ordered[row]
+        n = 0.0
+        cubes = 0.0
+        fourths = 0.0
+        tied_pairs = 0.0
+        run = 0
+        for k in range(len(x)):
+            if x[k] != x[k]:
+                break
+            n += 1
+            cubes += x[k] ** 3
+            fourths += x[k] ** 4
+            run = run + 1 if k and x[k] == x[k - 1] else 0
+            tied_pairs += run
+        ties[row] = tied_pairs / (n * (n - 1) / 2) if n > 1 else 1.0
+        departures[row] = 0.0
+        if n > 3 and ties[row] < 1:
+            # The exact moments of skewness and kurtosis in normal samples (Urzúa 1996).
+            skew_variance = 6 * (n - 2) / ((n + 1) * (n + 3))
+            excess = n * fourths - 3 * (n - 1) / (n + 1)
+            excess_variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+            departures[row] = n * cubes**2 / skew_variance + excess**2 / excess_variance
+
+
+@compiled
+def _assign_bins(units: Floats, ordered: Floats, codes: Ints) -> None:
+    for row in range(len(units)):
+        n = np.count_nonzero(ordered[row] == ordered[row])
+        tops = _ward_tops(ordered[row, :n])
+        for k in range(units.shape[1]):
+            value = units[row, k]
+            code = 0 if value == value else -1
+            for top in tops:
+                code += value > top
+            codes[row, k] = code
+
+
+@compiled
+def _ward_tops(ordered: Floats) -> Floats:
+    """Merge neighbours by Ward's (1963) rule, and give the largest value of each bin."""
+    masses = np.zeros(len(ordered))
+    centres = np.zeros(len(ordered))
+    tops = np.zeros(len(ordered))
+    n_bins = 0
+    start = -math.inf
+    root_n = math.sqrt(len(ordered))
+    for value in ordered:
+        # Stretching the tails gives them finer bins: the far tail of r depends on them most.
+        place = value * root_n * (1 + abs(value * root_n) / 2)
+        # A first pass over a fine grid leaves few bins to merge, however many samples there are.
+        if place - start > 0.1:
+            start = place
+            n_bins += 1
+        masses[n_bins - 1] += 1
+        centres[n_bins - 1] += (place - centres[n_bins - 1]) / masses[n_bins - 1]
+        tops[n_bins - 1] = value
+    while n_bins > N_BINS:
+        best = 0
+        least = math.inf
+        for at in range(n_bins - 1):
+            weight = masses[at] * masses[at + 1] / (masses[at] + masses[at + 1])
+            loss = weight * (centres[at + 1] - centres[at]) ** 2
+            if loss < least:
+                best = at
+                least = loss
+        mass = masses[best] + masses[best + 1]
+        centres[best] += (centres[best + 1] - centres[best]) * masses[best + 1] / mass
+        masses[best] = mass
+        tops[best] = tops[best + 1]
+        n_bins -= 1
+        for at in range(best + 1, n_bins):
+            masses[at] = masses[at + 1]
+            centres[at] = centres[at + 1]
+            tops[at] = tops[at + 1]
+    return tops[:n_bins]

@@ -1,0 +1,45 @@
+"""Refuse to count rows as independent samples where they plainly are not."""
+
+from corrkit._inference.sampling import Sampling
+from corrkit._inference.undeclared import drifting, excess_false_positives, repeated_subjects
+from corrkit._runtime.arrays import Floats
+
+_IF_TIMES = (
+    "If the rows are consecutive times, use ck.correlate(data, time_series=True), which allows for "
+    "autocorrelation; for prices, take ck.prepare.log_returns first. If subjects have several "
+    "rows, pass subjects=. If they are independent samples that were sorted, by group for "
+    "instance, use time_series=False."
+)
+
+
+def check_rows(data: Floats, sampling: Sampling, ranked: bool, split: int | None) -> None:
+    """Look for repeated measures and for a time series, unless the user has said what holds."""
+    if sampling.time_series or sampling.subjects is not None:
+        return
+    if sampling.labels is not None and not sampling.subjects_known:
+        _check_labels(data, sampling, ranked, split)
+    if sampling.time_series is not None:
+        return
+    if (rate := excess_false_positives(data, ranked, split)) is not None:
+        raise ValueError(
+            "This counts the rows as independent samples, but neighbouring rows are so alike that "
+            f"a 5% test would call about {rate:.0%} of unrelated pairs significant. {_IF_TIMES}"
+        )
+    if len(found := drifting(data, split)):
+        raise ValueError(
+            f"This counts the rows as independent samples, but in {len(found):,} variables, the "
+            f"first in column {found[0] + 1:,}, neighbouring rows are so alike that those would "
+            f"correlate even if unrelated. {_IF_TIMES}"
+        )
+
+
+def _check_labels(data: Floats, sampling: Sampling, ranked: bool, split: int | None) -> None:
+    assert sampling.labels is not None
+    if found := repeated_subjects(data, sampling.labels, ranked, split):
+        code, subjects = found
+        raise ValueError(
+            f"This counts the {len(subjects):,} rows as independent samples, but their labels name "
+            f"only {subjects.max() + 1:,} subjects, and the rows of a subject are alike. For "
+            f"repeated measures, use ck.correlate(data, subjects={code}). If each row is a "
+            "different subject, and the labels only name groups, use subjects=False."
+        )

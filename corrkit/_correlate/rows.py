@@ -1,0 +1,60 @@
+"""From the tables and the options of `correlate` to the rows and their sampling."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from corrkit._core.record import shared_adjustment
+from corrkit._core.split_ties import check_ranks_are_safe
+from corrkit._core.subjects import SubjectsLike, subject_codes
+from corrkit._core.tables import TableLike, is_labelled
+from corrkit._inference.adjustment import Adjustment
+from corrkit._kinds.kind import Kind
+from corrkit._runtime.arrays import Ints
+from corrkit.prepare._regression import residuals_of
+
+
+def adjusted_tables(
+    inputs: Mapping[str, TableLike],
+    tables: list[pd.DataFrame],
+    covariates: TableLike,
+    kind: type[Kind],
+) -> tuple[list[pd.DataFrame], Adjustment]:
+    """Regress the covariates out of the tables, or out of their ranks for a rank kind."""
+    final_kind = kind.of_residuals()
+    # One table, so that all variables are fitted on the same rows and warnings come once.
+    joint = pd.concat(tables, axis=1)
+    joint.attrs = {}
+    if not joint.columns.is_unique:
+        joint.columns = pd.RangeIndex(joint.shape[1])
+    labelled = any(map(is_labelled, inputs.values()))
+    residuals, adjustment = residuals_of(
+        joint if labelled else joint.to_numpy(), covariates, kind.ranked
+    )
+    if not final_kind.linear:
+        check_ranks_are_safe(residuals)
+    ends = np.cumsum([table.shape[1] for table in tables])
+    parts = [
+        residuals.iloc[:, end - table.shape[1] : end].set_axis(table.columns, axis=1)
+        for table, end in zip(tables, ends, strict=True)
+    ]
+    earlier = shared_adjustment([_on_rows(table, residuals.index) for table in tables])
+    return parts, adjustment.joined(earlier)
+
+
+def repeated_measures(subjects: SubjectsLike, rows: pd.Index) -> Ints | None:
+    """Give each row's subject as a number, unless every row has its own."""
+    if subjects is None or subjects is False:
+        return None
+    codes = subject_codes(subjects, rows)
+    if (n_subjects := codes.max() + 1) < 3:
+        raise ValueError(
+            f"subjects needs at least 3 different subjects; got {n_subjects}. To correlate within "
+            "them, pass their names as text in covariates=."
+        )
+    return codes if n_subjects < len(rows) else None
+
+
+def _on_rows(table: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
+    return table if len(table) == len(rows) else table.reindex(rows)
