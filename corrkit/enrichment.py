@@ -5,17 +5,20 @@ import io
 from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from corrkit._core.display import Result
 from corrkit._core.partition import Groups, Partition, as_labels
 from corrkit._core.tables import check_unique
 from corrkit._inference.correction import false_discovery_rates
+from corrkit._inference.stratified import overlap_p
 from corrkit._reading.delimited import read_text
+from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import counted, listed, quoted
-from corrkit._runtime.options import check_count
+from corrkit._runtime.options import check_choice, check_count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,6 +94,7 @@ def test(
     universe: Iterable[Hashable] | None = None,
     min_size: int = 5,
     max_size: int = 500,
+    test: Literal["auto", "textbook"] = "auto",
 ) -> Enrichment:
     """Test each gene set for over-representation in each group, by the hypergeometric law.
 
@@ -106,11 +110,16 @@ def test(
         Genes by the name of their set, as from `read_gmt`.
     symbols
         Each variable's gene, if the variables are probes. Several probes of one gene count once,
-        and a probe without a gene is left out.
+        and a probe without a gene is left out. A gene with many probes gets into more groups, and
+        well-studied sets are full of such genes. A group is therefore compared with random genes
+        that have the same numbers of probes as its own.
     universe
         All measured variables. By default, those that `groups` is labelled by.
     min_size, max_size
         Only sets with this many measured genes are tested.
+    test
+        ``"textbook"`` takes every gene to be equally likely, however many probes it has, as most
+        tools do. With one probe a gene, the two tests are the same.
 
     Examples
     --------
@@ -120,8 +129,7 @@ def test(
        overlap  fold      p
     0        3   2.0  0.083
     """
-    from scipy.stats import hypergeom
-
+    check_choice("test", test, ("auto", "textbook"))
     if not isinstance(gene_sets, Mapping):
         raise TypeError("gene_sets must map names to genes, as from ck.enrichment.read_gmt(path).")
     labels = _labels(groups, universe)
@@ -153,10 +161,33 @@ def test(
     table = pd.DataFrame(
         rows, columns=["group", "set", "overlap", "group_size", "set_size", "genes"]
     )
-    p = hypergeom.sf(table["overlap"] - 1, len(measured), table["set_size"], table["group_size"])
-    fold = table["overlap"] * len(measured) / table["set_size"] / table["group_size"]
+
+    # Genes with equally many probes form a stratum, within which chance treats all alike.
+    n_probes = genes.value_counts().loc[lambda counts: counts > 0]
+    codes = pd.factorize(n_probes)[0] if test == "auto" else np.zeros(len(n_probes), np.int64)
+    strata = dict(zip(n_probes.index, codes.tolist(), strict=True))
+    totals = np.bincount(codes)
+    in_groups = _counts_by_stratum(members, strata, table["group"])
+    in_sets = _counts_by_stratum(sets, strata, table["set"])
+    p = overlap_p(table["overlap"].to_numpy(), totals, in_sets, in_groups)
+    expected = (in_groups * in_sets / totals).sum(axis=1)
+    # Where chance gives no overlap there is none, and its fold is 0.
+    fold = table["overlap"] / np.where(expected > 0, expected, 1)
     table = table.assign(fold=fold, p=p, q=false_discovery_rates(p), genes=table.pop("genes"))
     return Enrichment(table.sort_values("p", kind="stable", ignore_index=True), len(measured))
+
+
+def _counts_by_stratum(
+    collections: Mapping[Any, set[Any]], strata: dict[Any, int], names: pd.Series
+) -> Ints:
+    """Count the genes of each stratum, in a row for each of the named collections."""
+    n_strata = max(strata.values()) + 1
+    counts = {
+        name: np.bincount([strata[gene] for gene in genes], minlength=n_strata)
+        for name, genes in collections.items()
+        if genes
+    }
+    return np.array([counts[name] for name in names])
 
 
 def _labels(groups: Groups | Iterable[Hashable], universe: Iterable[Hashable] | None) -> pd.Series:

@@ -1,3 +1,6 @@
+from itertools import combinations
+
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -19,6 +22,25 @@ def test_p_is_fishers_among_measured_genes_and_probes_count_once():
     assert table.loc[0, ["overlap", "group_size", "set_size"]].tolist() == [7, 10, 12]
     listed = ck.enrichment.test(symbols.index[15:45], SETS, symbols=symbols, universe=symbols.index)
     assert listed.table.p.equals(table.p)
+
+
+def test_chance_is_judged_among_genes_with_as_many_probes():
+    n_probes = dict(zip("abcdefghijkl", [3, 3, 3, 2, 2, 2, 2, 1, 1, 1, 1, 1], strict=True))
+    symbols = pd.Series({f"{gene}{k}": gene for gene, n in n_probes.items() for k in range(n)})
+    group, gene_set = "abdeh", set("abcdi")
+    alike = [
+        len(gene_set.intersection(genes))
+        for genes in combinations(n_probes, len(group))
+        if [n_probes[gene] for gene in genes] == [n_probes[gene] for gene in group]
+    ]
+    arguments = [f"{gene}0" for gene in group], {"set": gene_set}
+    options = {"symbols": symbols, "universe": symbols.index}
+    found = ck.enrichment.test(*arguments, **options).table.loc[0]
+    assert found.p == pytest.approx(np.mean(np.array(alike) >= 3))
+    assert found.fold == pytest.approx(3 / np.mean(alike))
+    textbook = ck.enrichment.test(*arguments, **options, test="textbook").table.loc[0]
+    assert textbook.p == pytest.approx(stats.hypergeom.sf(2, 12, 5, 5))
+    assert textbook.fold == pytest.approx(3 / (5 * 5 / 12))
 
 
 def test_unmatched_names_are_explained():
