@@ -138,6 +138,8 @@ def test(
     genes = (
         labels.index.to_series() if symbols is None else pd.Series(symbols).reindex(labels.index)
     )
+    # Plain objects, since sets of them are made many times.
+    genes = genes.astype(object)
     measured = set(genes.dropna())
     sizes = range(check_count("min_size", min_size, 1), check_count("max_size", max_size, 1) + 1)
     sets = {name: measured.intersection(own) for name, own in gene_sets.items()}
@@ -163,7 +165,7 @@ def test(
     )
 
     # Genes with equally many probes form a stratum, within which chance treats all alike.
-    n_probes = genes.value_counts().loc[lambda counts: counts > 0]
+    n_probes = genes.value_counts()
     codes = pd.factorize(n_probes)[0] if test == "auto" else np.zeros(len(n_probes), np.int64)
     strata = dict(zip(n_probes.index, codes.tolist(), strict=True))
     totals = np.bincount(codes)

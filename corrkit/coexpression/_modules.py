@@ -1,6 +1,7 @@
 """From a correlation to modules."""
 
 import math
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from corrkit._core.partition import Partition
 from corrkit._core.rows import rows_behind, standardised
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory, settings
-from corrkit._runtime.messages import warn
-from corrkit._runtime.options import check_count, check_number
+from corrkit._runtime.messages import counted, warn
+from corrkit._runtime.options import check_alpha, check_count, check_number
 from corrkit.coexpression._blocks import blocks_of
 from corrkit.coexpression._cut import SCATTERS, cut_tree
 from corrkit.coexpression._eigengenes import Expression
+from corrkit.coexpression._evidence import Evidence
 from corrkit.coexpression._overlap import PANEL, Adjacency, Links
 from corrkit.coexpression._power import PowerScan, scan_powers
 
@@ -36,21 +38,47 @@ class Modules(Partition):
         links: Links,
         scan: PowerScan | None,
         trees: list[tuple[Ints, Floats]],
+        evidence: Evidence,
+        n_greyed: int | None,
     ) -> None:
         origin = f"{links.adjacency} modules at power {links.power:g}"
         super().__init__(corr.variables, labels - 1, 0.0, origin)
-        self._corr, self._links, self._scan, self._trees = corr, links, scan, trees
-        sample, numbers = rows_behind(corr), self._labels.rename("module")
-        self._labels, expression = numbers, Expression(sample)
-        eigengenes = expression.eigengenes(np.asarray(numbers, np.int64))
+        self._labels = self._labels.rename("module")
+        self._corr = corr
+        self._links = links
+        self._scan = scan
+        self._trees = trees
+        self._evidence = evidence
+        #: How many modules were no better than chance; None if all were kept untested.
+        self._n_greyed = n_greyed
+
+        sample = rows_behind(corr)
+        expression = Expression(sample)
+        numbers = np.asarray(self._labels, np.int64)
+        eigengenes = expression.eigengenes(numbers)
         names = pd.RangeIndex(1, len(eigengenes) + 1, name="module")
         self._eigengenes = pd.DataFrame(eigengenes.T, sample.sampling.labels, names)
         membership = expression.membership(slice(None), eigengenes)
         self._membership = pd.DataFrame(membership, corr.variables, names)
         if len(members := np.flatnonzero(numbers)):
-            self._quality = float(
-                np.nanmean(np.abs(membership[members, numbers.iloc[members] - 1]))
-            )
+            self._quality = float(np.nanmean(np.abs(membership[members, numbers[members] - 1])))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The evidence for each module.
+
+        Beside its `size` are the `hub` by which it was tested, and `r`, the median size of the
+        members' correlations with that gene. `p` bounds the chance that any gene would have such
+        partners if all were unrelated. It is a family-wise error, and needs no further correction.
+        """
+        return self._table.copy()
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        table = self._evidence.table(np.asarray(self._labels, np.int64))
+        table["hub"] = self._labels.index[table["hub"]].to_flat_index()
+        table.insert(0, "size", self._labels.value_counts())
+        return table
 
     @property
     def eigengenes(self) -> pd.DataFrame:
@@ -102,6 +130,17 @@ class Modules(Partition):
 
         return plot.dendrogram(self, **options)
 
+    def _summary(self) -> str:
+        if self._n_greyed is None:
+            return f"{super()._summary()}; not tested against chance"
+        if self._n_greyed:
+            greyed = counted(self._n_greyed, "module")
+            return f"{super()._summary()}; {greyed} left grey, as no better than chance"
+        return super()._summary() + "; each beyond chance" * bool(self.n_communities)
+
+    def _preview(self) -> pd.DataFrame:
+        return super()._preview() if self._n_greyed is None else self._table.head(10)
+
 
 def check_modules(found: object) -> Modules:
     """Refuse anything but a result that has modules."""
@@ -125,13 +164,19 @@ def modules(
     keep_signs: bool = False,
     deep_split: int = 2,
     cut_height: float = 0.995,
+    alpha: float | None = 0.05,
 ) -> Modules:
     """Cluster genes by topological overlap, cut the tree, and merge modules that are alike.
 
     This follows R's ``blockwiseModules`` with ``TOMType = "unsigned"``, ``reassignThreshold = 0``
     and ``pamRespectsDendro = FALSE``, as in WGCNA's tutorial. It takes 8 bytes for each entry of a
-    block's matrix, and time cubic in the block's size. It also finds modules in noise if samples
-    are few, so check them with `preservation` in other data.
+    block's matrix, and time cubic in the block's size.
+
+    Clustering finds modules in noise too, above all if samples are few or skewed. A module is
+    therefore kept only if more of its members correlate with its hub than a search of as many
+    unrelated genes would give. Its genes otherwise get label 0, WGCNA's grey. The result's `table`
+    has the evidence. That speaks for the module's core, and not for every member; `preservation`
+    tells whether the module is there in other samples.
 
     Parameters
     ----------
@@ -156,6 +201,9 @@ def modules(
         From 0 to 4; higher gives more and smaller modules.
     cut_height
         The highest point in the tree at which branches can form a module.
+    alpha
+        The largest chance, from 0 to 1, that unrelated genes give any module. None keeps every
+        module untested, as R does.
 
     Examples
     --------
@@ -171,6 +219,7 @@ def modules(
     check_number("merge_height", merge_height, 0, 1)
     check_number("cut_height", cut_height, 0, 1)
     check_number("deep_split", check_count("deep_split", deep_split), 0, len(SCATTERS) - 1)
+    alpha = None if alpha is None else check_alpha(alpha)
     sample, usable = rows_behind(corr), np.flatnonzero(corr._defined())
     if sample.counts().kind.most_levels is not None:
         raise ValueError(f"Eigengenes need continuous measurements; got a {sample.method} matrix.")
@@ -200,7 +249,13 @@ def modules(
     labels = expression.merged(
         expression.trimmed(labels, min_size, adjacency == "unsigned"), merge_height
     )
-    return Modules(corr, labels, links, scan, trees)
+    evidence = Evidence(sample, len(usable), min_size)
+    n_greyed = None
+    if alpha is not None:
+        by_chance = evidence.by_chance(labels, alpha)
+        labels[np.isin(labels, by_chance)] = 0
+        n_greyed = len(by_chance)
+    return Modules(corr, labels, links, scan, trees, evidence, n_greyed)
 
 
 def _require_room(size: int, n_values: int) -> None:

@@ -41,8 +41,8 @@ def _agreement(x: Floats, y: Floats) -> float:
     return float(x @ y / np.sqrt((x @ x) * (y @ y) + 1e-300))
 
 
-def shared_vectors(first: Correlation, second: Correlation) -> tuple[pd.Index, Floats, Floats]:
-    """Give the genes that vary in both cohorts, and their unit vectors in each."""
+def shared_genes(first: Correlation, second: Correlation) -> pd.Index:
+    """Give the genes that vary in both cohorts."""
     own, others = (corr._rows[corr._defined()] for corr in (first, second))
     genes = own[own.isin(others)]
     if len(genes) < 3:
@@ -55,8 +55,12 @@ def shared_vectors(first: Correlation, second: Correlation) -> tuple[pd.Index, F
         warn(f"If these are the same samples in both cohorts, the test is void: {listed(both, 5)}.")
     if len(genes) < len(own):
         warn(f"Left out, as absent or flat in one cohort: {listed(own[~own.isin(others)], 5)}.")
-    a, b = (rows_behind(corr).take(corr._rows.get_indexer(genes)) for corr in (first, second))
-    return genes, standardised(a), standardised(b)
+    return genes
+
+
+def unit_vectors(corr: Correlation, genes: pd.Index) -> Floats:
+    """Standardise some genes of one cohort, with zeros in their holes."""
+    return standardised(rows_behind(corr).take(corr._rows.get_indexer(genes)))
 
 
 def preservation(
@@ -98,7 +102,9 @@ def preservation(
     >>> ck.coexpression.preservation(found, ck.correlate(genes[80:]), rng=0).p.tolist()
     [0.005, 0.005, 0.005]
     """
-    genes, reference, test = shared_vectors(check_modules(found)._corr, as_correlation(corr))
+    cohorts = check_modules(found)._corr, as_correlation(corr)
+    genes = shared_genes(*cohorts)
+    reference, test = (unit_vectors(cohort, genes) for cohort in cohorts)
     labels, generator = found.labels[genes].to_numpy(), np.random.default_rng(rng)
     names, most = found.eigengenes.columns, check_count("max_size", max_size, 3)
     sets = {k: generator.permutation(np.flatnonzero(labels == k))[:most] for k in names}

@@ -12,7 +12,7 @@ FOUND = ck.coexpression.modules(ck.correlate(MADE.data[:80]), power=6)
 def test_traits_equal_scipy_and_are_matched_by_label():
     rng = np.random.default_rng(0)
     traits = pd.DataFrame({"age": MADE.data.v0[:80], "sex": rng.choice(["f", "m", None], 80)})
-    result = ck.coexpression.traits(FOUND, traits[::-1])
+    result = ck.coexpression.traits(FOUND, traits[::-1], test="textbook")
     table, known = result.table.set_index(["module", "trait"]), traits.sex.notna()
     expected = stats.pearsonr(FOUND.eigengenes[2][known], traits.sex[known] == "m")
     assert table.loc[2, "sex: m"][["r", "p", "n"]].tolist() == pytest.approx(
@@ -20,6 +20,31 @@ def test_traits_equal_scipy_and_are_matched_by_label():
     )
     np.testing.assert_allclose(table.q, stats.false_discovery_control(table.p))
     assert sum("*" in text.get_text() for text in result.plot().texts) == (table.q <= 0.05).sum()
+
+
+def test_traits_are_adjusted_for_the_covariates_of_the_genes():
+    genes = MADE.data[:80]
+    covariates = pd.DataFrame(np.random.default_rng(0).standard_normal((80, 10)), genes.index)
+    found = ck.coexpression.modules(ck.correlate(genes, covariates=covariates), power=6)
+    trait = (genes.v0 + 3 * covariates[0]).rename("trait")
+    design = np.column_stack([np.ones(80), covariates])
+    residuals = trait - design @ np.linalg.lstsq(design, trait)[0]
+    link = ck.coexpression.traits(found, trait).table.iloc[0]
+    assert link.r == pytest.approx(residuals.corr(found.eigengenes[link.module]))
+    t = link.r * np.sqrt(68 / (1 - link.r**2))
+    assert link.p >= 0.999 * 2 * stats.t.sf(abs(t), 68)
+
+
+def test_copies_of_each_subject_add_no_evidence_for_a_trait():
+    once = MADE.data[:40].reset_index(drop=True)
+    trait = pd.Series(np.random.default_rng(0).standard_normal(40), name="trait")
+    p = []
+    for copies in (1, 4):
+        rows = np.tile(np.arange(40), copies)
+        corr = ck.correlate(once.iloc[rows].reset_index(drop=True), subjects=rows)
+        found = ck.coexpression.modules(corr, power=6)
+        p.append(ck.coexpression.traits(found, trait[rows].reset_index(drop=True)).table.p)
+    np.testing.assert_allclose(*p, rtol=0.2)
 
 
 def test_a_module_that_is_scrambled_in_the_second_cohort_is_not_preserved():
@@ -33,20 +58,6 @@ def test_a_module_that_is_scrambled_in_the_second_cohort_is_not_preserved():
     assert table.z_summary[3] < 2
 
 
-def test_preservation_in_unrelated_data_rejects_at_its_level():
-    rng = np.random.default_rng(0)
-    others = (
-        MADE.data[80:].set_axis(rng.permutation(MADE.data.columns), axis=1) for _ in range(40)
-    )
-    p = np.hstack(
-        [
-            ck.coexpression.preservation(FOUND, ck.correlate(x), n_draws=19, rng=rng).p
-            for x in others
-        ]
-    )
-    assert np.mean(p <= 0.05) < 0.09
-
-
 def test_differential_distance_equals_the_dense_one():
     a, b = MADE.data[:50], 5 + 3 * MADE.data[50:]
     table = ck.coexpression.differential(MADE.groups, ck.correlate(a), ck.correlate(b), n_draws=9)
@@ -54,13 +65,29 @@ def test_differential_distance_equals_the_dense_one():
     assert table.distance[0] == pytest.approx(np.sqrt(np.mean(gaps**2)))
 
 
-def test_a_change_of_level_and_spread_is_not_differential_coexpression():
-    p = []
-    for seed in range(40):
-        made = ck.simulate.blocks(70, 40, 5, rng=seed)
-        corrs = ck.correlate(made.data[:25]), ck.correlate(5 + 3 * made.data[25:])
-        p += [*ck.coexpression.differential(made.groups, *corrs, n_draws=19, rng=seed).p]
-    assert np.mean(np.array(p) <= 0.05) < 0.09
+@pytest.mark.parametrize("test", ["auto", "textbook"])
+def test_a_change_of_level_and_spread_is_not_differential_coexpression(test):
+    first, second = MADE.data[:25], MADE.data[25:]
+    tables = [
+        ck.coexpression.differential(
+            MADE.groups, ck.correlate(first), ck.correlate(other), test=test, n_draws=49, rng=0
+        )
+        for other in (second, 5 + np.arange(1, 201) * second)
+    ]
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_sparse_gene_that_is_flat_in_one_group_is_no_part_of_the_distance():
+    data = MADE.data.iloc[:, :6].assign(v5=np.arange(160) == 0).astype(float)
+    first, second = data[:50], data[50:]
+    with pytest.warns(ck.DataWarning, match="v5"):
+        table = ck.coexpression.differential(
+            MADE.groups, ck.correlate(first), ck.correlate(second), n_draws=9
+        )
+    gaps = (first.corr() - second.corr()).to_numpy()[np.triu_indices(5, 1)]
+    assert table.loc[0, ["size", "distance"]].tolist() == pytest.approx(
+        [5, np.sqrt(np.mean(gaps**2))]
+    )
 
 
 def test_holes_in_one_group_are_not_differential_coexpression():

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.cluster.hierarchy import linkage
 from sklearn.metrics import adjusted_rand_score
 
@@ -121,3 +122,47 @@ def test_hubs_and_the_network_of_a_module():
     edges = found.network(2, 20).edges
     assert edges.iloc[:, :3].equals(ck.networks.top(corr.subset(members), 20).edges)
     np.testing.assert_allclose(edges.adjacency, edges.weight**6)
+
+
+def test_modules_of_noise_are_left_grey_and_a_planted_one_is_kept():
+    rng = np.random.default_rng(0)
+    data = rng.standard_normal((15, 500))
+    data[:, :40] += 1.6 * rng.standard_normal((15, 1))
+    corr = ck.correlate(data)
+    untested = ck.coexpression.modules(corr, power=6, min_size=15, alpha=None)
+    found = ck.coexpression.modules(corr, power=6, min_size=15)
+    planted = untested.labels[0]
+    assert untested.n_communities > 5
+    assert (untested.table.p <= 0.05).loc[lambda real: real].index.tolist() == [planted]
+    np.testing.assert_array_equal(found.labels, untested.labels == planted)
+    assert f"{untested.n_communities - 1} modules left grey" in repr(found)
+    assert f"<td>{found.table.p[1]:.3g}</td>" in found._repr_html_()
+
+
+def test_the_evidence_follows_from_the_tests_of_the_hub():
+    data = ck.simulate.blocks(20, 60, 2, within=0.7, rng=0).data
+    corr = ck.correlate(data, method="spearman")
+    found = ck.coexpression.modules(corr, power=6, min_size=12)
+    size, hub, r, p = found.table.loc[1]
+    others = found.labels.index[found.labels == 1].drop(hub)
+    levels = np.sort(corr.p_values().loc[hub, others])
+    levels = 2 * levels[levels < 0.05]
+    # The k-th smallest of 59 uniform values has a beta distribution.
+    chances = [stats.beta.cdf(levels[k - 1], k, 60 - k) for k in range(4, len(levels) + 1)]
+    assert size == len(others) + 1
+    assert p == pytest.approx(60**2 * min(chances), rel=1e-6, abs=0)
+    assert r == pytest.approx(data.corr("spearman").loc[hub, others].abs().median())
+
+
+def test_undeclared_rows_are_refused_only_if_their_order_decides():
+    series = ck.simulate.ar1(60, 400, 0.9, rng=0).data
+    with pytest.raises(ValueError, match="time_series=True"):
+        ck.coexpression.modules(ck.correlate(series), power=6, min_size=15)
+    declared = ck.coexpression.modules(ck.correlate(series, time_series=True), power=6, min_size=15)
+    assert declared.n_communities == 0
+
+    made = ck.simulate.blocks(80, 100, 1, within=0.8, rng=0).data
+    by_group = ck.correlate(made.add(np.repeat([0, 2.5], 40), axis=0))
+    with pytest.raises(ValueError, match="time_series=False"):
+        by_group.p_values()
+    assert (ck.coexpression.modules(by_group, power=6).labels == 1).all()
