@@ -5,13 +5,21 @@ log scale from the one that leaves no edge down to a hundredth of it:
 
 ``"ebic"``
     The least extended BIC (Foygel and Drton 2010), as in qgraph. `gamma` at 0 is the plain BIC, and
-    higher is sparser. The result's `path` shows the n used: that of a typical pair, given holes and
-    autocorrelation.
+    higher is sparser. The result's `path` shows the n used: that of a typical pair, given holes,
+    autocorrelation, covariates and repeated measures.
 ``"cv"``
-    The best fit to held-out rows, over five folds. It keeps many false edges.
+    The best fit to held-out rows, over five folds. Among related variables it keeps many false
+    edges.
 ``"stars"``
     The densest network whose edges are still stable over 20 subsamples, with a mean `instability`
     of 0.05 (Liu, Roeder and Wasserman 2010). The threshold of R's huge and SpiecEasi is twice this.
+
+None of these rules has an error rate, and each can find edges in noise, above all if it is skewed
+or sparse. An edge is therefore kept only if a chain of significant correlations joins its ends, at
+a false discovery rate of `alpha`, and the model is fitted again without the others. Unrelated
+variables then give an empty network at least 95% of the time. This is no test of each edge among
+related variables. ``alpha=None`` gives the published method, and so does a penalty given as a
+number. The `path` is that of the rule alone.
 
 Kendall's and Spearman's correlations go through `corrkit.estimate.latent` first. Every model needs
 the whole matrix, and works in `corrkit.stability.bootstrap`; of `time_varying`, pick one window

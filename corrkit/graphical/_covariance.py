@@ -7,13 +7,14 @@ import numpy as np
 
 from corrkit._core.correlation import CorrelationLike
 from corrkit._core.dense import as_correlation, inverse, to_unit_diagonal
-from corrkit._runtime.arrays import Floats, Seed
+from corrkit._runtime.arrays import Bools, Floats, Seed
 from corrkit._runtime.compiled import compiled
 from corrkit._runtime.options import check_choice, check_flag
 from corrkit._runtime.threads import in_turn
 from corrkit.estimate._configuration import matrix_with_sums
 from corrkit.graphical._descent import descend
 from corrkit.graphical._model import Fit, Model, recorded
+from corrkit.graphical._parts import Parts
 from corrkit.graphical._selection import Penalty, Selection, Solver, gaussian, valid_matrix
 
 
@@ -40,6 +41,12 @@ class _Covariance(Solver):
         precision = np.linalg.inv(self._null)
         slope = np.abs(precision @ self.matrix @ precision - precision)
         return float((slope / np.where(self._weights, self._weights, np.inf)).max())
+
+    def allowed(self, parts: Parts) -> Bools:
+        # Where the null expects correlations, the lack of one can be an edge.
+        if self._plain or parts.all_apart:
+            return parts.joined
+        return np.ones_like(parts.joined)
 
     def fit(self, penalty: float) -> Fit:
         penalties = np.where(self._weights, penalty, 0) * self._weights
@@ -135,6 +142,7 @@ def covariance(
     gamma: float = 0.5,
     n_penalties: int = 40,
     instability: float = 0.05,
+    alpha: float | None = 0.05,
     rng: Seed = None,
 ) -> Model:
     """Estimate a matrix Σ that differs from a null model in few pairs.
@@ -145,7 +153,7 @@ def covariance(
 
     Parameters
     ----------
-    corr, penalty, gamma, n_penalties, instability, rng
+    corr, penalty, gamma, n_penalties, instability, alpha, rng
         As in `lasso`, though a penalty is one number.
     null
         ``"identity"`` gives the sparse covariance matrix of Bien and Tibshirani (2011), and its
@@ -169,6 +177,5 @@ def covariance(
     valid_matrix(corr)
     inverse(gaussian(corr))
     solver = partial(_Covariance, null=null, adaptive=adaptive)
-    return Selection("covariance lasso", solver, gamma, n_penalties, instability).model(
-        corr, penalty, rng
-    )
+    selection = Selection("covariance lasso", solver, gamma, n_penalties, instability, alpha)
+    return selection.model(corr, penalty, rng)

@@ -14,10 +14,11 @@ from corrkit._core.rows import typical_samples
 from corrkit._core.tables import by_variable
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.messages import listed, warn
-from corrkit._runtime.options import check_choice, check_count, check_number
+from corrkit._runtime.options import check_alpha, check_choice, check_count, check_number
 from corrkit._runtime.threads import run_tasks
 from corrkit.graphical._descent import descend
 from corrkit.graphical._model import Fit, Model
+from corrkit.graphical._parts import related_parts
 from corrkit.graphical._regressions import Rule, symmetrised
 
 
@@ -28,6 +29,7 @@ def ising(
     rule: Rule = "and",
     gamma: float = 0.25,
     n_penalties: int = 50,
+    alpha: float | None = 0.05,
 ) -> Model:
     """Find the direct links among binary items (van Borkulo and others 2014).
 
@@ -40,11 +42,12 @@ def ising(
         The correlations of the items, with their rows, as from ``correlate(data, method="phi")``.
     penalty
         A number, on standardised predictors as in glmnet. With ``"ebic"`` each item gets its own,
-        and the result's `penalty` is a Series, which can be passed back.
+        and the result's `penalty` is a Series, which can be passed back to give the network
+        of ``alpha=None``.
     rule
         Whether an edge needs both of its regressions, or either.
-    gamma, n_penalties
-        As in `corrkit.graphical`.
+    gamma, n_penalties, alpha
+        As in `lasso`.
 
     Examples
     --------
@@ -55,6 +58,7 @@ def ising(
     """
     corr, gamma = as_correlation(corr), check_number("gamma", gamma, 0, 10)
     check_choice("rule", rule, ("and", "or"))
+    alpha = None if alpha is None else check_alpha(alpha)
     if corr._history is not None:
         raise ValueError(
             f"This fits the answers themselves; pass a plain correlation, not a {corr.method} one."
@@ -78,12 +82,14 @@ def ising(
         warn(f"One answer has under 8 cases, so the edges of these are unreliable: {listed(rare)}.")
     spreads[spreads == 0] = np.inf
     design, worth = (answers - means[:, None]) / spreads[:, None], float(n)
+    allowed = np.ones((size, size), bool)
     if isinstance(penalty, str):
         check_choice("penalty, unless a number,", penalty, ["ebic"])
-        sampling = corr._estimate.inference(None)
-        worth *= (
-            typical_samples(corr._estimate, size) / sampling.n_samples if corr.time_series else 1
-        )
+        inference = corr._estimate.inference(None)
+        if not inference.sampling.is_plain:
+            worth *= typical_samples(corr._estimate, size) / inference.n_samples
+        if alpha is not None:
+            allowed = related_parts(corr, alpha).joined
     elif isinstance(penalty, pd.Series):
         given = by_variable(penalty, names, "penalty").fillna(1.0).to_numpy(float)
     else:
@@ -104,6 +110,10 @@ def ising(
             if score < least:
                 least, betas[item], levels[item], met[item] = score, own.beta, level, converged
             yield 0
+        if betas[item, ~allowed[item]].any():
+            own = _Logistic(design * allowed[item, :, None], answers[item], item)
+            met[item] = own.fit(levels[item])
+            betas[item] = own.beta
         yield 1
 
     varying = np.flatnonzero(np.isfinite(spreads)).tolist()

@@ -175,6 +175,7 @@ def lasso(
     gamma: float = 0.5,
     n_penalties: int = 100,
     instability: float = 0.05,
+    alpha: float | None = 0.05,
     tolerance: float = 1e-5,
     rng: Seed = None,
 ) -> Model:
@@ -192,8 +193,16 @@ def lasso(
     penalty
         A number, a rule from `corrkit.graphical`, or a symmetric table with one for each pair, in
         which infinity rules out an edge.
-    gamma, n_penalties, instability
-        For the rules.
+    gamma
+        The extended BIC's weight on model size, usually from 0 to 1. Higher values give sparser
+        networks.
+    n_penalties
+        How many penalties a rule tries.
+    instability
+        For ``"stars"``, how much the edges may vary between subsamples. Lower is sparser.
+    alpha
+        If a rule chooses the penalty, an edge needs a chain of significant correlations between
+        its ends, at this false discovery rate. None leaves the rule's network as it is.
     tolerance
         The most by which any entry of Θ⁻¹ may break the optimality conditions.
     rng
@@ -217,9 +226,8 @@ def lasso(
         precision = inverse(gaussian(corr))
         return Model(corr, "graphical lasso", Fit(partial_weights(precision), True, precision), 0.0)
     solver = partial(Lasso, tolerance=tolerance)
-    return Selection("graphical lasso", solver, gamma, n_penalties, instability).model(
-        corr, penalty, rng
-    )
+    selection = Selection("graphical lasso", solver, gamma, n_penalties, instability, alpha)
+    return selection.model(corr, penalty, rng)
 
 
 def _by_pair(penalty: object, corr: Correlation) -> pd.DataFrame:

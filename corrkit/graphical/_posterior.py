@@ -11,11 +11,12 @@ from corrkit._runtime.arrays import Bools, Floats, Seed
 from corrkit._runtime.compiled import compiled
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.messages import listed
-from corrkit._runtime.options import check_alpha, check_count, check_number
+from corrkit._runtime.options import check_alpha, check_count, check_flag, check_number
 from corrkit._runtime.threads import in_turn
 from corrkit.graphical._lasso import Lasso
 from corrkit.graphical._model import Fit, Model, recorded
 from corrkit.graphical._selection import valid_matrix
+from corrkit.graphical._widening import looks_normal, widened
 
 
 @recorded
@@ -27,6 +28,7 @@ def posterior(
     alpha: float = 0.05,
     prior_df: float = 3,
     prior_scale: float = 0.01,
+    robust: bool = True,
     rng: Seed = None,
 ) -> Model:
     """Give credible intervals for the partial correlations of a graph that is known beforehand.
@@ -48,6 +50,10 @@ def posterior(
     prior_df, prior_scale
         The prior's degrees of freedom, above 2, and that multiple. The customary 1 pulls strong
         links towards zero by more than their error.
+    robust
+        The posterior takes the data to be normal, and outliers make its intervals too narrow. If
+        the rows are at hand and any variable is not normal, the intervals are therefore widened by
+        how much the edges vary as rows are left out. False gives the posterior's own.
     rng
         A seed or a NumPy Generator.
 
@@ -70,6 +76,7 @@ def posterior(
         check_alpha(alpha),
         check_count("n_draws", n_draws, 20),
     )
+    robust = check_flag("robust", robust)
     matrix, places = valid_matrix(corr), corr._rows.get_indexer(check_network(net)._nodes)
     if (places < 0).any():
         raise ValueError(
@@ -82,7 +89,7 @@ def posterior(
     linked, scale = np.zeros(matrix.shape, bool), scaled * np.eye(size) + n * matrix
     linked[first, second] = linked[second, first] = True
     shape = (check_number("prior_df", prior_df, 2.001, 1e6) + n) / 2
-    precision = Lasso(scale / (n + scaled), 1e-3).fit(np.where(linked, 0.0, np.inf)).precision
+    precision = _best_fit(scale / (n + scaled), linked, 1e-3).precision
     assert precision is not None
     generator, total, drawn = np.random.default_rng(rng), np.zeros(matrix.shape), []
     for number in in_turn(range(-(count // 10), count), "Sampling"):
@@ -94,14 +101,26 @@ def posterior(
             drawn.append(-precision[first, second] / own[first] / own[second])
             total += precision
     values, tables = np.array(drawn), np.zeros((3, size, size))
-    tables[:, first, second] = tables[:, second, first] = [
-        values.mean(axis=0),
-        *ranges(values, alpha),
-    ]
+
+    def refit(other: Floats) -> Floats:
+        with_prior = (scaled * np.eye(size) + n * other) / (n + scaled)
+        return _best_fit(with_prior, linked, 1e-5).weights[first, second]
+
+    rows = sample_behind(corr).data
+    if robust and len(first) and rows is not None and not looks_normal(rows):
+        low, high = widened(corr, values, refit, alpha, generator)
+    else:
+        low, high = ranges(values, alpha)
+    tables[:, first, second] = tables[:, second, first] = [values.mean(axis=0), low, high]
     gap = np.abs(values[: count // 2].mean(axis=0) - values[count // 2 :].mean(axis=0))
     mixed = bool((gap <= max(0.5, 15 / count**0.5) * values.std(axis=0)).all())
     fit = Fit(tables[0], mixed, total / count, columns={"low": tables[1], "high": tables[2]})
     return Model(corr, "G-Wishart posterior", fit, None)
+
+
+def _best_fit(matrix: Floats, linked: Bools, tolerance: float) -> Fit:
+    """Maximise the likelihood among the models with these links."""
+    return Lasso(matrix, tolerance).fit(np.where(linked, 0.0, np.inf))
 
 
 @compiled

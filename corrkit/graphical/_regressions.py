@@ -120,6 +120,7 @@ def neighbourhood(
     gamma: float = 0.5,
     n_penalties: int = 50,
     instability: float = 0.05,
+    alpha: float | None = 0.05,
     rng: Seed = None,
 ) -> Model:
     """Choose each variable's neighbours by its own lasso regression (Meinshausen, Bühlmann 2006).
@@ -137,7 +138,7 @@ def neighbourhood(
     """
     check_choice("rule", rule, ("and", "or"))
     solver = partial(_Neighbourhood, rule=rule)
-    selection = Selection("neighbourhood selection", solver, gamma, n_penalties, instability)
+    selection = Selection("neighbourhood selection", solver, gamma, n_penalties, instability, alpha)
     return selection.model(as_correlation(corr), penalty, rng)
 
 
@@ -149,6 +150,7 @@ def space(
     gamma: float = 0.5,
     n_penalties: int = 50,
     instability: float = 0.05,
+    alpha: float | None = 0.05,
     rng: Seed = None,
 ) -> Model:
     """Fit all the regressions at once, with one partial correlation a pair (Peng and others 2009).
@@ -163,5 +165,5 @@ def space(
     >>> ck.graphical.space([[1, 0.75], [0.75, 1]], 0.25).partial[0, 1]
     0.5
     """
-    selection = Selection("joint regression", _Space, gamma, n_penalties, instability)
+    selection = Selection("joint regression", _Space, gamma, n_penalties, instability, alpha)
     return selection.model(as_correlation(corr), penalty, rng)

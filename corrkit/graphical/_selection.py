@@ -21,16 +21,18 @@ from corrkit._core.dense import (
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler
 from corrkit._core.rows import sample_behind, typical_samples
-from corrkit._inference.student import student_p
-from corrkit._runtime.arrays import Floats, Ints, Seed
+from corrkit._runtime.arrays import Bools, Floats, Ints, Seed
 from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import listed, silenced, warn
-from corrkit._runtime.options import check_choice, check_count, check_number
+from corrkit._runtime.options import check_alpha, check_choice, check_count, check_number
 from corrkit._runtime.threads import in_turn, run_tasks
 from corrkit.graphical._model import Fit, Model
+from corrkit.graphical._parts import Parts, related_parts
 
 Penalty: TypeAlias = float | Literal["ebic", "cv", "stars"]
 _N_SUBSAMPLES, _N_FOLDS = 20, 5
+# A correlation is clearly real if its p-value times the size of the matrix is under this.
+_CLEARLY_REAL = 0.01
 
 
 class Solver(ABC):
@@ -61,6 +63,10 @@ class Solver(ABC):
             "Some variables add up to others or to a constant, as log-ratios and sum scores do, "
             "and fitting that would earn every edge. Use penalty='stars', or ck.graphical.lasso."
         )
+
+    def allowed(self, parts: Parts) -> Bools:
+        """Tell which pairs may have an edge."""
+        return parts.joined
 
     def n_parameters(self, fit: Fit) -> float:
         """Count what the last fit is free to choose."""
@@ -111,12 +117,14 @@ class Selection:
     solver: Callable[[Floats], Solver]
     gamma: float
     n_penalties: int
-    instability: float = 0.05
+    instability: float
+    alpha: float | None
 
     def model(self, corr: Correlation, penalty: Penalty, rng: Seed) -> Model:
         """Fit the model."""
         check_number("gamma", self.gamma, 0, 10)
         check_number("instability", self.instability, 0.001, 0.49)
+        alpha = None if self.alpha is None else check_alpha(self.alpha)
         if not isinstance(penalty, str):
             level = check_number("penalty", penalty, 0, math.inf)
             return Model(corr, self.name, self.solver(valid_matrix(corr)).fit(level), level)
@@ -125,7 +133,7 @@ class Selection:
         count, top = check_count("n_penalties", self.n_penalties, 2), max(solver.largest, 1e-9)
         grid = np.geomspace(top, top / solver.reach, count)
         size, constraints = len(solver.matrix), None
-        if penalty != "stars" and (corr.n_samples or 0) > size:
+        if penalty != "stars" and _free_rows(corr) > size:
             values, vectors = np.linalg.eigh(solver.matrix)
             if values[0] < 1e-10:
                 solver.allow_for(constraints := vectors[:, values < 1e-10])
@@ -141,6 +149,13 @@ class Selection:
             counts = [solver.fit(x).n_edges for x in in_turn(grid[: len(scores)].tolist(), "Path")]
             title = "loss" if penalty == "cv" else "instability"
             path = pd.DataFrame({"penalty": grid[: len(scores)], "n_edges": counts, title: scores})
+        if penalty == "ebic" and not fit.n_edges:
+            _check_nothing_is_missed(corr, path["n_samples"].iloc[0])
+        if alpha is not None and fit.n_edges:
+            allowed = solver.allowed(related_parts(corr, alpha))
+            if fit.weights[~allowed].any():
+                # A matrix in blocks is still positive semidefinite, and its fit keeps the blocks.
+                fit = self.solver(solver.matrix * allowed).fit(level)
         if level <= path["penalty"].iloc[-1] and 0 < fit.n_edges < size * (size - 1) // 2:
             warn(
                 f"The penalty chosen, {level:.3g}, is at the end of the grid. The network may be "
@@ -167,12 +182,7 @@ class Selection:
             behind = len(rows) - np.argmin([row[2] for row in rows])
             if hopeless or free > n * size / 4 or behind > solver.patience * len(grid):
                 break
-        (level, fit), strongest = fits.popitem(), np.abs(np.triu(solver.matrix, 1)).max()
-        if not fit.n_edges and student_p(strongest, n) * size**2 < 0.01:
-            warn(
-                f"At n = {n:.0f} the extended BIC keeps no edge, though some correlations are "
-                "clearly real. Try gamma=0, or penalty='stars'."
-            )
+        level, fit = fits.popitem()
         path = pd.DataFrame(rows, columns=["penalty", "n_edges", "ebic"])
         return level, fit, path.assign(n_samples=n)
 
@@ -183,7 +193,8 @@ class Selection:
         if resampler.n_units < 4 * _N_FOLDS:
             raise ValueError(f"penalty='cv' needs at least 20 rows; got {resampler.n_units}.")
         folds = [
-            [_of_rows(recipe, rows) for rows in fold] for fold in resampler.folds(_N_FOLDS, rng)
+            [matrix_of_rows(recipe, rows) for rows in fold]
+            for fold in resampler.folds(_N_FOLDS, rng)
         ]
         solvers, losses = [self.solver(training) for training, _ in folds], []
         if constraints is not None:
@@ -204,7 +215,7 @@ class Selection:
         resampler = Resampler(recipe)
         share = min(10 / math.sqrt(resampler.n_units), 0.8)
         parts = draws(
-            lambda g: _of_rows(recipe, resampler.subsample(share, g)),
+            lambda g: matrix_of_rows(recipe, resampler.subsample(share, g)),
             _N_SUBSAMPLES,
             rng,
             "Subsamples",
@@ -224,6 +235,20 @@ class Selection:
         return grid[-1], worst
 
 
+def _free_rows(corr: Correlation) -> int:
+    """Count the rows, less those that covariates used up. Fewer make any matrix singular."""
+    adjustment = (corr._estimate.basis or corr._estimate).sampling.adjustment
+    return (corr.n_samples or 0) - (adjustment.n_lost if adjustment else 0)
+
+
+def _check_nothing_is_missed(corr: Correlation, n: float) -> None:
+    if related_parts(corr, _CLEARLY_REAL).least_p * len(corr._rows) ** 2 < _CLEARLY_REAL:
+        warn(
+            f"At n = {n:.0f} the extended BIC keeps no edge, though some correlations are "
+            "clearly real. Try gamma=0, or penalty='stars'."
+        )
+
+
 def _check_overlaps(corr: Correlation, n: float) -> None:
     if (rows := sample_behind(corr).data) is not None:
         counts = (rows == rows).sum(axis=1)
@@ -234,8 +259,8 @@ def _check_overlaps(corr: Correlation, n: float) -> None:
             )
 
 
-def _of_rows(recipe: Recipe, rows: Ints) -> Floats:
-    """Estimate from part of the rows. Only the choice of penalty sees this, so it is repaired."""
+def matrix_of_rows(recipe: Recipe, rows: Ints) -> Floats:
+    """Estimate from part of the rows. No result holds this matrix, so it is repaired."""
     with silenced():
         matrix = np.nan_to_num(gaussian(recipe.on_some(rows)).to_numpy())
     np.fill_diagonal(matrix, 1.0)

@@ -65,6 +65,19 @@ def test_ising_recovers_a_planted_chain():
     )
 
 
+def test_ising_leaves_out_items_with_no_significant_correlation():
+    chain = chain_data(1000, 3) > 0
+    is_copied = np.arange(1000) % 6 == 0
+    weak = chain.v0.where(is_copied, np.random.default_rng(0).random(1000) < 0.5)
+    corr = ck.correlate(chain.assign(weak=weak), method="phi")
+    strict = corr.p_values()["weak"].min() / 2
+    published = ck.graphical.ising(corr, alpha=None)
+    assert (0, 3) in pairs(published)
+    alone = ck.graphical.ising(ck.correlate(chain, method="phi"), published.penalty[chain.columns])
+    edges = ck.graphical.ising(corr, alpha=strict).network.edges
+    pd.testing.assert_frame_equal(edges, alone.network.edges, atol=1e-5)
+
+
 def test_ising_survives_copies_and_a_rare_item():
     answers = (chain_data(80, 4) > 0).assign(copy=lambda x: x.v0, rare=np.arange(80) < 1)
     with pytest.warns(ck.DataWarning, match="'rare'"):
@@ -112,7 +125,7 @@ def test_the_posterior_of_a_complete_graph_is_wisharts():
     corr = ck.correlate(chain_data(15, 3))
     exact = stats.wishart(3 + 14 + 2, np.linalg.inv(np.eye(3) + 14 * corr.to_numpy()))
     model = ck.graphical.posterior(
-        corr, ck.networks.full(corr), n_draws=20_000, prior_scale=1, rng=0
+        corr, ck.networks.full(corr), n_draws=20_000, prior_scale=1, robust=False, rng=0
     )
     # Three Monte Carlo errors; one degree of freedom more or less would move it by 0.23.
     np.testing.assert_allclose(model.precision, exact.mean(), atol=0.08)
@@ -122,6 +135,21 @@ def test_the_posterior_of_a_complete_graph_is_wisharts():
     np.testing.assert_allclose(
         edge[["low", "high"]], np.quantile(partials, [0.025, 0.975]), atol=0.02
     )
+
+
+def test_the_posterior_is_widened_only_where_the_data_are_not_normal():
+    def interval(data, robust):
+        corr = ck.correlate(data)
+        model = ck.graphical.posterior(corr, ck.networks.full(corr), robust=robust, rng=0)
+        return model.network.edges.loc[0, ["low", "high"]].to_numpy(float)
+
+    normal = chain_data(100, 2)
+    np.testing.assert_array_equal(interval(normal, True), interval(normal, False))
+    # One row makes the whole of this correlation.
+    wild = np.random.default_rng(0).standard_normal((100, 2))
+    wild[0] = 15
+    assert interval(wild, False)[0] > 0.5
+    assert interval(wild, True)[0] < 0
 
 
 def test_the_posterior_mean_of_a_chain_follows_from_its_cliques():

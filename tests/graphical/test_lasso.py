@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,10 +79,40 @@ def test_a_planted_chain_is_recovered(name, rule):
     assert rule == "cv" or len(edges) < 65
 
 
-@pytest.mark.parametrize(("rule", "most"), [("ebic", 0), ("cv", 0.05 * 435)])
-def test_noise_gives_few_edges(rule, most):
-    corr = ck.correlate(ck.simulate.ar1(200, 30, 0, rng=0).data)
-    assert len(ck.graphical.lasso(corr, rule, rng=0).network.edges) <= most
+@pytest.mark.parametrize("name", ["lasso", "neighbourhood", "space", "covariance"])
+def test_variables_with_no_significant_correlation_are_left_out_of_the_fit(name):
+    chain = chain_data(300, 4)
+    noise = np.random.default_rng(1).standard_normal((300, 8))
+    corr = ck.correlate(chain.join(pd.DataFrame(noise).add_prefix("noise")))
+    assert set(ck.networks.significant(corr).edges.target) <= set(chain.columns)
+    fit = partial(quietly, getattr(ck.graphical, name))
+    published = fit(corr, "stars", instability=0.2, alpha=None, rng=0)
+    model = fit(corr, "stars", instability=0.2, rng=0)
+    assert published.network.edges.target.str.startswith("noise").any()
+    alone = fit(ck.correlate(chain), published.penalty)
+    pd.testing.assert_frame_equal(model.network.edges, alone.network.edges, atol=1e-4)
+
+
+def test_a_shared_outlier_is_no_edge_and_is_not_called_real():
+    data = np.random.default_rng(0).standard_normal((60, 10))
+    data[0, :2] = 30
+    assert len(ck.graphical.lasso(ck.correlate(data), alpha=None).network.edges) == 1
+    assert ck.graphical.lasso(ck.correlate(data)).network.edges.empty
+    assert ck.graphical.lasso(ck.correlate(data), gamma=10, n_penalties=2).network.edges.empty
+
+
+def test_the_criterion_counts_subjects_and_what_covariates_leave():
+    data = chain_data(60, 5).reset_index(drop=True)
+    rows = np.tile(np.arange(60), 3)
+    repeated = ck.correlate(data.iloc[rows].reset_index(drop=True), subjects=rows)
+    adjusted = ck.correlate(data, covariates=np.random.default_rng(1).standard_normal((60, 10)))
+    counts = [quietly(ck.graphical.lasso, corr).path.n_samples[0] for corr in (repeated, adjusted)]
+    assert counts == pytest.approx([60, 50])
+
+
+def test_real_correlations_that_the_criterion_misses_are_pointed_out():
+    with pytest.warns(ck.DataWarning, match="clearly real"):
+        ck.graphical.lasso(ck.correlate(chain_data(100, 10)), gamma=10)
 
 
 def test_stars_hardly_depends_on_the_grid_and_warns_at_its_end():
