@@ -1,5 +1,6 @@
 """Brute-force references, written without the engine."""
 
+import inspect
 import warnings
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,15 @@ def quietly(function, *arguments, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ck.DataWarning)
         return function(*arguments, **options)
+
+
+def public_functions():
+    for name in ck.__all__:
+        own = getattr(ck, name)
+        inside = {f"{name}.{k}": getattr(own, k) for k in getattr(own, "__all__", ())}
+        for full, one in (inside or {name: own}).items():
+            if inspect.isfunction(one) or one is ck.config or hasattr(one, "fit_transform"):
+                yield full, one
 
 
 def edge_list(net):

@@ -1,6 +1,8 @@
 """The difference of two correlation matrices, and its test."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from corrkit._inference.guarded import LARGEST_GUARDED
 from corrkit._inference.pooled import PooledScores
 from corrkit._runtime.arrays import Floats, Floats32, Ints
 
+Variance: TypeAlias = Callable[[Inference, Ints, Ints, Floats], Floats]
 _TERMS_AT_ONCE = 2**16
 
 
@@ -52,25 +55,28 @@ class Group:
 
 
 class _Scores(TileSource):
-    """The difference in Fisher's z over its textbook standard error for independent groups."""
+    """The difference in Fisher's z over its standard error for independent groups."""
 
-    def __init__(self, a: Group, b: Group) -> None:
+    def __init__(self, a: Group, b: Group, variance: Variance) -> None:
         self._groups = a, b
+        self._variance = variance
         self.cost = a.source.cost + b.source.cost + 50
 
     def values(self, first: Ints, second: Ints) -> Floats:
         a, b = self._groups
         ra, rb = a.source.values(first, second), b.source.values(first, second)
-        va = a.inference.textbook_variance(first, second, ra)
-        vb = b.inference.textbook_variance(first, second, rb)
+        va = self._variance(a.inference, first, second, ra)
+        vb = self._variance(b.inference, first, second, rb)
         return (fisher_z(ra) - fisher_z(rb)) / np.sqrt(va + vb)
 
 
 class FisherZTest(PairTest):
     """The textbook test, which needs normal data and independent groups."""
 
-    def __init__(self, a: Group, b: Group) -> None:
-        self._scores = _Scores(a, b)
+    def __init__(
+        self, a: Group, b: Group, variance: Variance = Inference.textbook_variance
+    ) -> None:
+        self._scores = _Scores(a, b, variance)
         self.cost = self._scores.cost
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
@@ -92,7 +98,7 @@ class JackknifeTest(FisherZTest):
     """
 
     def __init__(self, a: Group, b: Group, matches: tuple[Ints, Ints] | None) -> None:
-        super().__init__(a, b)
+        super().__init__(a, b, Inference.normal_variance)
         self._groups = a, b
         self._matches = matches
         self._n_terms = a.inference.n_samples + b.inference.n_samples
@@ -102,7 +108,9 @@ class JackknifeTest(FisherZTest):
 
     @property
     def rough(self) -> PairTest:
-        return FisherZTest(*self._groups) if self._matches is None else self
+        return (
+            FisherZTest(*self._groups, Inference.normal_variance) if self._matches is None else self
+        )
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
         out = super().p(first, second, values)

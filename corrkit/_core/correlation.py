@@ -46,13 +46,14 @@ class Estimated(Pairwise):
         self._require_room()
         return self._labelled(self._dense(self._estimate.inference(self._split).effective))
 
-    def confidence_intervals(self, alpha: float = 0.05, *, robust: bool = False) -> Intervals:
+    def confidence_intervals(self, alpha: float = 0.05, *, robust: bool | None = None) -> Intervals:
         """Give each pair's 1 − `alpha` confidence interval, as the tables `lower` and `upper`.
 
-        Intervals are symmetric in Fisher's z. Pearson's is the textbook one, as in SciPy and R,
-        which assumes normal data: pass ``robust=True`` for skewed or heavy-tailed data. That, and
-        every other kind, takes the wider of the textbook and the jackknife interval. A pair whose
-        samples are too few to tell gets [−1, 1].
+        Intervals are symmetric in Fisher's z. For Pearson's correlation of normal variables they
+        are the textbook ones, as in SciPy and R. Those are too narrow for skewed or heavy-tailed
+        variables, so such pairs, and those of every other kind, get a jackknife interval where that
+        is wider. ``robust=True`` does this for every pair, and ``robust=False`` for no Pearson
+        pair. A pair whose samples are too few to tell gets [−1, 1].
 
         Examples
         --------
@@ -65,12 +66,16 @@ class Estimated(Pairwise):
         alpha = check_alpha(alpha)
         self._require_room(4)
         inference = self._estimate.inference(self._split)
-        if check_flag("robust", robust) and self._estimate.data is None:
+        if robust is not None and check_flag("robust", robust) and inference.data is None:
             raise ValueError(
                 "robust=True needs the rows, and a plain correlation; use ck.correlate(data)."
             )
-        jackknife = robust or (self._estimate.data is not None and not inference.kind.linear)
-        widths = self._dense(HalfWidths(self._estimate.source, inference, alpha, jackknife))
+        doubtful = np.full(len(self._nodes), bool(robust))
+        if inference.data is not None and not inference.kind.linear:
+            doubtful[:] = True
+        elif inference.data is not None and robust is None and not inference.sampling.textbook:
+            doubtful = inference.irregular
+        widths = self._dense(HalfWidths(self._estimate.source, inference, alpha, doubtful))
         if self._split is None:
             np.fill_diagonal(widths, 0.0)
         with np.errstate(divide="ignore"):

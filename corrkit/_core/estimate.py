@@ -73,7 +73,10 @@ class Estimate:
         # A table of parameters describes the whole fit, and would be wrong for a part.
         kept = {k: v for k, v in self.parameters.items() if not isinstance(v, pd.DataFrame)}
         basis = self.basis and self.basis.take(members)
-        return replace(self, source=source, data=data, basis=basis, parameters=kept)
+        sampling = self.sampling.without_table()
+        return replace(
+            self, source=source, sampling=sampling, data=data, basis=basis, parameters=kept
+        )
 
     def edge_columns(self) -> dict[str, TileSource]:
         """Name the matrices that a network shows beside each weight."""

@@ -11,7 +11,7 @@ from corrkit._inference.sample import Sample
 from corrkit._inference.sampling import Sampling
 from corrkit._inference.student import StudentTest
 from corrkit._inference.subjects import sums_by_subject
-from corrkit._kinds.kind import Kind, normal_variance
+from corrkit._kinds.kind import Kind, fisher_variance
 from corrkit._runtime.arrays import Bools, Floats, Ints
 
 # Closer to ±1 than this, a correlation is perfect up to rounding.
@@ -48,9 +48,18 @@ class Inference(Sample):
         """Give the variance of Fisher's z under the kind's model; NaN with too few samples."""
         effective = self.effective.values(first, second)
         if self.data is None:
-            return normal_variance(effective)
+            return fisher_variance(effective)
         shared = self.overlap.values(first, second)
         return self._pairwise.variance(first, second, values, shared, effective)
+
+    def normal_variance(self, first: Ints, second: Ints, values: Floats) -> Floats:
+        """Give the variance of Fisher's z for normal data.
+
+        The textbook one is that of unrelated variables. For any kind but Pearson's it grows a
+        little with the correlation, by about 6% at 0.5 (Fieller, Hartley and Pearson 1957).
+        """
+        variances = self.textbook_variance(first, second, values)
+        return variances if self.kind.linear else variances * (1 + values**2 / 4)
 
     @cached_property
     def irregular(self) -> Bools:
@@ -59,7 +68,7 @@ class Inference(Sample):
         marked = not_normal(self.data)
         # Among many skewed variables, the others only happen to lack an outlier in this sample.
         mostly = marked.mean() > _MOST_IRREGULAR
-        if mostly or not self.kind.linear or self.is_volatile or self.sampling.subjects is not None:
+        if mostly or self.is_volatile or self.sampling.subjects is not None:
             return np.ones(len(marked), bool)
         return marked
 

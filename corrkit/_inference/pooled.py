@@ -3,15 +3,16 @@
 A few outliers that fall in one group by chance give it a correlation near 1, and the jackknife
 sees no doubt in that, since any one of them can be left out. This test asks instead how likely so
 uneven a split of the samples is. Each sample gets its influence on the correlation of the pooled
-groups, and the groups' mean influences are compared.
+groups' normal scores, and the groups' mean influences are compared.
 """
 
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
+from corrkit._columns.transforms import normal_scores
 from corrkit._inference.sample import Sample
+from corrkit._inference.student import student_p
 from corrkit._runtime.arrays import Floats, Ints
 
 
@@ -24,18 +25,11 @@ class PooledScores:
 
     @cached_property
     def _rows(self) -> Floats:
-        """The groups side by side, each centred and scaled by its bulk, which outliers leave be."""
-        centred = [sample.scores - _medians(sample.scores) for sample in self._samples]
-        scales = np.array([_medians(np.abs(rows)) for rows in centred])
-        # A variable that is mostly one value has no such scale, and keeps its own in both groups.
-        largest = np.fmax.reduce(np.abs(np.hstack(centred)), axis=1, keepdims=True, initial=1e-300)
-        scales = np.where(scales.min(axis=0) > 1e-9 * largest, scales, largest)
-        return np.hstack([centred[0] / scales[0], centred[1] / scales[1]])
+        """Each group's normal scores, side by side."""
+        return np.hstack([normal_scores(sample.scores) for sample in self._samples])
 
     def p(self, first: Ints, second: Ints) -> Floats:
         """Give the two-sided p-value of each pair."""
-        from scipy.special import ndtr
-
         influences, shared = _influences(self._rows[first], self._rows[second])
         n_a = self._samples[0].n_samples
         counts = [shared[:, :n_a].sum(axis=1), shared[:, n_a:].sum(axis=1)]
@@ -53,14 +47,11 @@ class PooledScores:
             rows_a, rows_b = self._matches
             variances = as_seen - 2 * (in_a[:, rows_a] * in_b[:, rows_b]).sum(axis=1)
         effective = [sample.effective.values(first, second) for sample in self._samples]
-        variances *= (1 / effective[0] + 1 / effective[1]) / (1 / counts[0] + 1 / counts[1])
-        p: Floats = 2 * ndtr(-np.abs(difference) / np.sqrt(np.maximum(variances, 1e-24)))
-        return p
-
-
-def _medians(rows: Floats) -> Floats:
-    """Give a column of medians, with NaN for an empty row."""
-    return pd.DataFrame(rows).median(axis=1).to_numpy(float)[:, None]
+        inflation = (1 / effective[0] + 1 / effective[1]) / (1 / counts[0] + 1 / counts[1])
+        # This is the correlation of the influences with the group, which Student's law tests.
+        n = counts[0] + counts[1]
+        sizes = np.abs(difference) / np.sqrt(np.maximum(variances, 1e-24) * (n - 1))
+        return student_p(np.minimum(sizes, 1.0), n / inflation)
 
 
 def _influences(x: Floats, y: Floats) -> tuple[Floats, Floats]:

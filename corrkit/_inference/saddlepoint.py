@@ -10,13 +10,17 @@ import math
 
 import numpy as np
 
+from corrkit._inference.tilting import tilt_towards
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.compiled import compiled
 
 # Neighbouring levels are merged up to this share of the samples, which bounds the cost of a fit.
 _WIDEST_BIN = 1 / 8
 # The error that a fit of binned values may leave in the log of p, far under that of the bins.
-_ROUGH_TOLERANCE = 2e-3
+_ROUGH_TOLERANCE = 2e-2
+# The saddlepoint takes each count to be normal. Outliers that are sure to meet have a count that
+# hardly varies, and under this variance its normal density would be a chance above 1.
+_LEAST_VARIANCE = 1 / (2 * math.pi)
 
 
 def log_factorials(n: int) -> Floats:
@@ -75,7 +79,7 @@ def binned_score(x: Floats, y: Floats, r: float, log_factorials: Floats) -> floa
     target = min(abs(r) - step / (2 * n), largest - max(short, step / (2 * n)))
     if target <= 0:
         return 0.0
-    divergence, tilt, spread = tilt_towards(x, y, target, _ROUGH_TOLERANCE / n)
+    divergence, tilt, spread = tilt_towards(x, y, target, _ROUGH_TOLERANCE / n, _LEAST_VARIANCE)
     u = 2 / step * math.sinh(min(tilt * step / 2, 500.0)) * spread * math.sqrt(n)
     score = max(normal_score(math.sqrt(2 * n * max(divergence, 0.0)), u), 0.0)
     # No tail is less likely than the perfect order, which is part of it.
@@ -172,107 +176,3 @@ def _extreme(x: Floats, y: Floats, log_factorials: Floats) -> tuple[float, float
             log_chance -= log_factorials[int(cell)]
             wanted, left = wanted - cell, left - cell
     return total / n, log_chance - log_factorials[int(n)]
-
-
-@compiled
-def tilt_towards(
-    x: Floats, y: Floats, target: float, tolerance: float = 1e-15
-) -> tuple[float, float, float]:
-    """Find the likeliest table that has the margins and the target correlation.
-
-    Its cells are proportional to exp(row term + column term + tilt × x × y). The result is its
-    divergence from independence, the tilt, and the root of the ratio of Hessian determinants.
-    """
-    # The last column's term is fixed at zero, and its place holds the tilt.
-    size = y.shape[1]
-    point, trial, move = np.zeros(size), np.zeros(size), np.zeros(size)
-    slope, curvature, cells = np.empty(size), np.empty((size, size)), np.empty(size)
-    reach = (x[1, -1] - x[1, 0]) * (y[1, -1] - y[1, 0])
-    value = _dual(x, y, target, point, slope, curvature, cells)
-    log_determinant = 0.0
-    for _ in range(200):
-        log_determinant = _solve(curvature, slope, move)
-        gain = 0.0
-        for at in range(size):
-            gain += slope[at] * move[at]
-        if not gain > 1e-12 * abs(value) + tolerance:
-            break
-        # A full first step would overshoot by hundreds of e-folds for sparse variables.
-        length = min(1.0, max(4 / reach, abs(point[-1])) / abs(move[-1]))
-        for _ in range(40):
-            for at in range(size):
-                trial[at] = point[at] - length * move[at]
-            tried = _dual(x, y, target, trial, slope, curvature, cells)
-            if tried <= value - 0.1 * length * gain + 1e-14:
-                break
-            length /= 2
-        point, trial, value = trial, point, tried
-    n = y[0].sum()
-    for j in range(size):
-        log_determinant -= math.log(y[0, j] / n)
-    return -value, point[-1], math.exp(log_determinant / 2)
-
-
-@compiled
-def _dual(
-    x: Floats,
-    y: Floats,
-    target: float,
-    point: Floats,
-    slope: Floats,
-    curvature: Floats,
-    cells: Floats,
-) -> float:
-    """Evaluate the convex function to minimise, with its slope and its lower Hessian."""
-    last, n = len(point) - 1, y[0].sum()
-    value: float = -point[last] * target
-    for j in range(last + 1):
-        slope[j] = -y[0, j] / n if j < last else -target
-        value += slope[j] * point[j] if j < last else 0.0
-        for k in range(j + 1):
-            curvature[j, k] = 0.0
-    for i in range(x.shape[1]):
-        share, top, total, mean = x[0, i] / n, -math.inf, 0.0, 0.0
-        for j in range(last + 1):
-            cells[j] = point[last] * x[1, i] * y[1, j] + (point[j] if j < last else 0.0)
-            top = max(top, cells[j])
-        for j in range(last + 1):
-            cells[j] = y[0, j] * math.exp(cells[j] - top)
-            total += cells[j]
-        for j in range(last + 1):
-            cells[j] /= total
-            mean += cells[j] * x[1, i] * y[1, j]
-        value += share * (top + math.log(total / n))
-        slope[last] += share * mean
-        for j in range(last + 1):
-            mass, excess = share * cells[j], x[1, i] * y[1, j] - mean
-            curvature[last, last] += mass * excess * excess
-            if j < last:
-                slope[j] += mass
-                curvature[last, j] += mass * excess
-                curvature[j, j] += mass
-                for k in range(j + 1):
-                    curvature[j, k] -= mass * cells[k]
-    return value
-
-
-@compiled
-def _solve(matrix: Floats, right: Floats, out: Floats) -> float:
-    """Solve by Cholesky's method, in place, and return the log of the determinant."""
-    size, log_determinant = len(right), 0.0
-    for j in range(size):
-        for k in range(j + 1):
-            rest = matrix[j, k]
-            for at in range(k):
-                rest -= matrix[j, at] * matrix[k, at]
-            matrix[j, k] = rest / matrix[k, k] if k < j else math.sqrt(max(rest, 1e-18))
-        log_determinant += 2 * math.log(matrix[j, j])
-        rest = right[j]
-        for k in range(j):
-            rest -= matrix[j, k] * out[k]
-        out[j] = rest / matrix[j, j]
-    for j in range(size - 1, -1, -1):
-        for k in range(j + 1, size):
-            out[j] -= matrix[k, j] * out[k]
-        out[j] /= matrix[j, j]
-    return log_determinant

@@ -41,6 +41,10 @@ class Sampling:
         """Whether each row counts as one independent sample."""
         return not self.time_series and self.subjects is None and self.adjustment is None
 
+    def without_table(self) -> Self:
+        """Keep what the table reveals, and let go of the table."""
+        return self if self.table is None else replace(self, recorded=self.adjustment, table=None)
+
     def of_draw(self, n_samples: int, picked: Ints | None) -> Self:
         """Describe drawn rows. If they are some of the real ones, `picked` says which."""
         labels = self.labels

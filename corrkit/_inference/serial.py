@@ -41,7 +41,9 @@ def lag_vectors(data: Floats, ranked: bool) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
             values /= np.abs(values).max(axis=1, keepdims=True)
             values -= values.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True)
-            sums, counts = lagged_sums(values * present), np.rint(lagged_sums(1.0 * present))
+            sums = lagged_sums(values * present)
+            # Without holes, all rows have as many pairs of samples at each lag as the first.
+            counts = np.rint(lagged_sums(1.0 * (present[:1] if present.all() else present)))
             # Each lag weighs as many pairs of samples as it has, so holes keep their places.
             weighted = sums / sums[:, :1] * np.sqrt(counts[:, :1] / counts)
         out[part] = np.where(np.isfinite(weighted), weighted, 0.0)[:, 1:]

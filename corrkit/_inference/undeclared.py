@@ -49,7 +49,8 @@ def drifting(data: Floats, split: int | None) -> Ints:
     at_lag_one = np.empty(len(data))
 
     def screen(part: slice) -> None:
-        units = np.nan_to_num(unit_rows(data[part]), copy=False)
+        units = unit_rows(data[part])
+        units[np.isnan(units)] = 0.0
         at_lag_one[part] = np.einsum("ij,ij->i", units[:, 1:], units[:, :-1])
 
     run_in_chunks(screen, len(data), width=n, label="Autocorrelations")

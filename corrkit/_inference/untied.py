@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from corrkit._inference.enumeration import DiscreteNull, enumerated
-from corrkit._inference.saddlepoint import normal_score, tilt_towards
+from corrkit._inference.saddlepoint import normal_score
+from corrkit._inference.tilting import tilt_towards
 from corrkit._runtime.arrays import Floats
 
 #: The work doubles with each sample more.

@@ -26,7 +26,7 @@ def shares_volatility(data: Floats, split: int | None, serial: bool) -> bool:
     For normal variables the mean of x²y² is 1 + 2r² (Isserlis 1918). The excess is averaged over
     the pairs of some of the variables, on their normal scores, so that skew plays no part.
     """
-    most = int(np.clip(1e6 / data.shape[1], 16, _MOST_VARIABLES))
+    most = int(np.clip(3e5 / data.shape[1], 16, _MOST_VARIABLES))
     if split is None:
         x = y = _graded_scores(data, most)
     else:

@@ -10,7 +10,7 @@ from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
 from corrkit._inference.guarded import linear_test
 from corrkit._inference.sample import Sample
-from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
+from corrkit._kinds.kind import Kind, cosines_left_out, fisher_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 
@@ -60,7 +60,7 @@ class Biweight(Kind):
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
     ) -> Floats:
-        return normal_variance(effective)
+        return fisher_variance(effective)
 
     def left_out(self, first: Ints, second: Ints) -> Floats:
         """Hold the medians fixed: the jackknife of a median is not consistent."""

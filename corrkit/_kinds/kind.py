@@ -118,7 +118,7 @@ class Kind(TileSource, ABC):
         return source
 
 
-def normal_variance(n_samples: Floats) -> Floats:
+def fisher_variance(n_samples: Floats) -> Floats:
     """Give the variance of Fisher's z for normal data, 1 / (n − 3) (Fisher 1921)."""
     variances: Floats = 1 / np.where(n_samples > 3, n_samples - 3, np.nan)
     return variances
@@ -132,7 +132,7 @@ def table_variance(of_r: Floats, values: Floats, shared: Floats, effective: Floa
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         of_z = of_r * (shared / effective / (1 - values**2) ** 2)
-    return np.maximum(normal_variance(effective), of_z)
+    return np.maximum(fisher_variance(effective), of_z)
 
 
 def only(members: Bools, vectors: Floats) -> Floats:

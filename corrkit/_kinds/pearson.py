@@ -10,7 +10,7 @@ from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource, every_pair
 from corrkit._inference.guarded import linear_test
 from corrkit._inference.sample import Sample
-from corrkit._kinds.kind import Kind, cosines_left_out, normal_variance, only
+from corrkit._kinds.kind import Kind, cosines_left_out, fisher_variance, only
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 
@@ -69,7 +69,7 @@ class Pearson(Kind):
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
     ) -> Floats:
-        return normal_variance(effective)
+        return fisher_variance(effective)
 
     def _finish(self, first: Ints, second: Ints, dots: Floats) -> None:
         sums = (self._shifted, self._sums, self._squares, self._starts, self._holes)

@@ -14,7 +14,7 @@ from corrkit._inference.guarded import linear_test, rank_test
 from corrkit._inference.permutation import COUNT, RankTest, variance_kept
 from corrkit._inference.sample import Sample
 from corrkit._inference.student import student_p
-from corrkit._kinds.kind import Kind, normal_variance, only
+from corrkit._kinds.kind import Kind, fisher_variance, only
 from corrkit._kinds.pearson import Pearson
 from corrkit._runtime.arrays import Bools, Floats, Ints, Ints32
 from corrkit._runtime.compiled import compiled
@@ -58,7 +58,7 @@ class Spearman(Kind):
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
     ) -> Floats:
-        return normal_variance(effective)
+        return fisher_variance(effective)
 
     def left_out(self, first: Ints, second: Ints) -> Floats:
         levels = self.levels

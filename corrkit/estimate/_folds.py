@@ -3,16 +3,16 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from corrkit._columns.transforms import centred_ranks
+from corrkit._columns.transforms import normal_scores
 from corrkit._core.correlation import Correlation
+from corrkit._core.repeat import Recipe
+from corrkit._core.resampling import Resampler
 from corrkit._core.rows import table_behind
-from corrkit._correlate import correlate
 from corrkit._runtime.arrays import Floats, Seed
-from corrkit._runtime.messages import listed, silenced
+from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_count
 
 
@@ -45,9 +45,7 @@ class Fold:
 
 
 def folds(corr: Correlation, n_folds: int, rng: Seed) -> Iterator[Fold]:
-    """Hold out each part of the rows in turn: a random part, or a stretch of a time series."""
-    from scipy.special import ndtri
-
+    """Hold out each part of the rows in turn: random rows or subjects, or a stretch of time."""
     table, estimate = table_behind(corr), corr._estimate
     if not estimate.is_sample:
         raise ValueError(
@@ -61,25 +59,28 @@ def folds(corr: Correlation, n_folds: int, rng: Seed) -> Iterator[Fold]:
         raise ValueError(f"n_folds must be from 2 to half the {len(filled):,} rows; got {n_folds}.")
     if not kind.linear:
         # The other kinds claim nothing about the margins, so the likelihood is of normal scores.
-        counts = (values == values).sum(axis=0)
-        values = ndtri(0.5 + centred_ranks(values.T.copy()).T / (2 * counts + 2)) + 0 * values
+        values = normal_scores(values.T.copy()).T
     values = values / np.fmax.reduce(np.abs(values), initial=np.finfo(float).tiny)
-    order = filled if corr.time_series else np.random.default_rng(rng).permutation(filled)
-    options: dict[str, Any] = {"method": corr.method, "min_overlap": estimate.min_overlap}
-    for held in np.array_split(order, n_folds):
+    recipe = Recipe(corr)
+    resampler = Resampler(recipe)
+    if n_folds > resampler.n_units:
+        raise ValueError(
+            f"n_folds must be at most the {resampler.n_units} subjects; got {n_folds}."
+        )
+    for kept, held in resampler.folds(n_folds, np.random.default_rng(rng)):
+        held = np.intersect1d(held, filled)
         rest = np.delete(values, held, axis=0)
         if len(flat := table.columns[~(np.fmin.reduce(rest) < np.fmax.reduce(rest))]):
             raise ValueError(
                 "Cross-validation needs every variable to vary in every part of the rows, and "
                 f"these vary too rarely: {listed(flat)}. Leave them out."
             )
-        kept = table.copy()
-        kept.iloc[held] = np.nan
-        with silenced():
-            training = correlate(
-                kept if corr.time_series else kept.dropna(how="all"),
-                time_series=bool(corr.time_series),
-                **options,
-            )
+        if corr.time_series:
+            # Held-out times stay as holes, so that the others keep their spacing.
+            rows = recipe.rows.copy()
+            rows[:, held] = np.nan
+            training = recipe.on_rows(rows)
+        else:
+            training = recipe.on_some(kept)
         scaled = (values[held] - np.nanmean(rest, axis=0)) / np.nanstd(rest, axis=0, ddof=1)
         yield Fold(training, 1 - len(held) / len(filled), scaled)

@@ -17,6 +17,7 @@ from corrkit._runtime.options import (
     check_flag,
     check_number,
 )
+from corrkit.networks._advice import advise_ranks
 from corrkit.networks._edges import network_of, tester
 
 
@@ -139,7 +140,9 @@ def significant(
     """
     corr, alpha = as_pairwise(corr), check_alpha(alpha)
     check_choice("correction", correction, CORRECTIONS)
-    keys, weights, p, q = significant_pairs(corr._pairs(), corr._test(), alpha, correction)
+    test = corr._test()
+    keys, weights, p, q = significant_pairs(corr._pairs(), test, alpha, correction)
+    advise_ranks(corr, test, alpha)
     call = f"significant({alpha:g}, correction={correction!r})"
     return network_of(corr, call, "absolute", keys, weights, Corrected(correction, alpha), p=p, q=q)
 

@@ -3,6 +3,7 @@
 import itertools
 import math
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from scipy import integrate, optimize, stats
 
 import corrkit as ck
+from corrkit._kinds.kind import Kind
 from corrkit._kinds.methods import KINDS
 from tests.support import DATA, quietly, sample_for
 
@@ -221,3 +223,15 @@ def test_leaving_one_out_equals_computing_again(method):
     ours = KINDS[method](data.T.copy(), 2).left_out(np.array([0]), np.array([1]))[0]
     again = [ck.correlate(np.delete(data, row, 0), method=method)[0, 1] for row in range(18)]
     np.testing.assert_allclose(ours, np.where(np.isnan(data).any(axis=1), np.nan, again), atol=1e-9)
+
+
+def test_a_new_kind_gets_no_test_and_no_variance_for_free():
+    assert {"test", "variance"} <= Kind.__abstractmethods__
+
+
+def test_no_code_outside_the_kinds_compares_their_names():
+    compared = re.compile(rf"(==|!=| in|with\() ?\(?\"({'|'.join(KINDS)})\"")
+    files = [
+        path for path in Path(ck.__file__).parent.rglob("*.py") if path.parent.name != "_kinds"
+    ]
+    assert [path.name for path in files if compared.search(path.read_text())] == []

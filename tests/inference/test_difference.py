@@ -18,19 +18,6 @@ def rate(draw, *, method="pearson", time_series=False, **options):
     return np.mean(np.array(p) < 0.05)
 
 
-def log_normal(rng):
-    return [np.exp(paired_columns(100, 10, 0.7, rng)) for _ in range(2)]
-
-
-@pytest.mark.parametrize("method", ["pearson", "spearman", "kendall", "bicor"])
-def test_equal_correlations_of_skewed_data_differ_at_most_five_times_in_a_hundred(method):
-    assert 0.02 < rate(log_normal, method=method) < 0.065
-
-
-def test_fishers_z_does_not_hold_there():
-    assert rate(log_normal, test="fisher") > 0.25
-
-
 def test_pairing_keeps_the_level_and_gains_power():
     def repeated(change):
         def draw(rng):

@@ -1,6 +1,5 @@
 """Every public function, on tiny, constant, missing and oddly labelled input."""
 
-import inspect
 import pickle
 import traceback
 from pathlib import Path
@@ -13,6 +12,7 @@ from matplotlib.axes import Axes
 import corrkit as ck
 from corrkit._core.display import Result
 from tests.shared.calls import CALLS, WITHOUT_DATA, Case
+from tests.support import public_functions
 
 pytestmark = pytest.mark.filterwarnings("ignore::corrkit.DataWarning")
 
@@ -38,15 +38,6 @@ TABLES = {
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
     return {name: Case(make(), tmp_path_factory.mktemp("case")) for name, make in TABLES.items()}
-
-
-def public_functions():
-    for name in ck.__all__:
-        own = getattr(ck, name)
-        inside = {f"{name}.{k}": getattr(own, k) for k in getattr(own, "__all__", ())}
-        for full, one in (inside or {name: own}).items():
-            if inspect.isfunction(one) or one is ck.config or hasattr(one, "fit_transform"):
-                yield full, one
 
 
 def test_no_function_is_left_out():

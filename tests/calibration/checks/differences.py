@@ -102,6 +102,23 @@ def interval_check(method, name, n_variables=40, n_samples=None, quick_runs=0):
     )
 
 
+def partial_interval_check(name, n_variables, n_samples):
+    def null(rng, textbook):
+        data = part_of(name, n_variables, rng)
+        truth = ck.estimate.partial(ck.correlate(data)).to_numpy()
+        drawn = data.to_numpy()[rng.integers(len(data), size=n_samples)]
+        corr = ck.correlate(drawn, time_series=False, test=named_test(textbook))
+        return coverage_of(ck.estimate.partial(corr).confidence_intervals(), truth)
+
+    return Check(
+        f"intervals/partial/{name}",
+        "`confidence_intervals`, partial",
+        f"{TITLES[name]}, resampled",
+        ("estimate.partial",),
+        null,
+    )
+
+
 CHECKS = [
     split_check("pearson", "nci60", 29, quick_runs=10),
     split_check("pearson", "nci60", 15),
@@ -109,14 +126,19 @@ CHECKS = [
     split_check("pearson", "metabolites", 45),
     split_check("spearman", "nci60", 29),
     split_check("bicor", "metabolites", 45, 80),
+    split_check("pearson", "ocean", 25, 60),
+    split_check("spearman", "ocean", 25, 60),
     paired_check("pearson", "metabolites"),
     paired_check("spearman", "leukemia"),
     interval_check("pearson", "nci60", quick_runs=40),
     interval_check("pearson", "metabolites"),
     interval_check("pearson", "stocks", 20, 250),
+    interval_check("pearson", "taxa"),
     interval_check("spearman", "nci60", 30),
     interval_check("bicor", "leukemia", 20),
     interval_check("kendall", "proteins", 15),
+    partial_interval_check("stocks", 15, 250),
+    partial_interval_check("leukemia", 15, 128),
     interval_check("phi", "answers", 20, 200),
     split_check("pearson", "livers", 67),
     split_check("pearson", "tumours", 45),
