@@ -41,6 +41,7 @@ parts:
       - file: notebooks/report
         title: The report template
       - file: book/performance
+      - file: book/calibration
       - file: book/validation
       - file: book/bibliography
       - file: book/contributing

@@ -38,9 +38,10 @@ def difference(
         Whether the two tables measure the same samples, as before and after a treatment. Rows are
         then matched by label, and a row that only one table has counts as an unpaired sample.
     test
-        Both tests compare Fisher's z. ``"jackknife"`` measures its variance from the rows, in O(n)
-        or O(n log n) a pair, and stays calibrated for ranks and skewed data. ``"fisher"`` takes
-        the variance that normal data would have, and needs only the matrices and their n.
+        Both tests compare Fisher's z. ``"fisher"`` takes the variance that normal data would have,
+        and needs only the matrices and their n. ``"jackknife"`` does so for normal variables in
+        independent groups. For any others it measures the variance from the rows, in O(n) or
+        O(n log n) a pair, and checks that the change is not due to a few outliers.
 
     Returns
     -------

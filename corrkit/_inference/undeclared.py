@@ -68,13 +68,14 @@ def drifting(data: Floats, split: int | None) -> Ints:
 
 
 def repeated_subjects(
-    data: Floats, labels: pd.Index, ranked: bool, split: int | None
+    data: Floats, labels: pd.Index, ranked: bool, split: int | None, by_stem: bool = True
 ) -> tuple[str, Ints] | None:
     """Find subjects in the row labels, if taking their rows as independent would mislead.
 
-    The result is the code that gives each row's subject, and the subjects as numbers.
+    With `by_stem`, labels such as "P07_2" are read as a subject and one of a few visits. The result
+    is the code that gives each row's subject, and the subjects as numbers.
     """
-    for code, owners in _possible_subjects(labels):
+    for code, owners in _possible_subjects(labels, by_stem):
         subjects = pd.factorize(owners, use_na_sentinel=False)[0]
         if not 2 < subjects.max() + 1 < len(labels):
             continue
@@ -95,7 +96,7 @@ def repeated_subjects(
     return None
 
 
-def _possible_subjects(labels: pd.Index) -> Iterator[tuple[str, pd.Index]]:
+def _possible_subjects(labels: pd.Index, by_stem: bool) -> Iterator[tuple[str, pd.Index]]:
     if isinstance(labels, pd.MultiIndex):
         # Subjects are usually more numerous than visits or groups.
         for level in np.argsort([-len(values) for values in labels.levels], kind="stable").tolist():
@@ -103,8 +104,7 @@ def _possible_subjects(labels: pd.Index) -> Iterator[tuple[str, pd.Index]]:
             yield f"data.index.get_level_values({name!r})", labels.get_level_values(level)
     elif not labels.is_unique:
         yield "data.index", labels
-    elif labels.inferred_type == "string" and not labels.str.match(r"\d{4}-\d\d").all():
-        # Labels such as "P07_2", for a subject and one of a few visits.
+    elif by_stem and labels.inferred_type == "string" and not labels.str.match(r"\d{4}-\d\d").all():
         visit = r"[-_. ][^-_. ]+$"
         stems = labels.str.replace(visit, "", regex=True)
         if stems.nunique() >= max(8, len(labels) / 10):

@@ -17,6 +17,7 @@ from joblib import Parallel, delayed
 
 from tests.calibration.checks import all_checks
 from tests.calibration.measure import measure
+from tests.calibration.page import write_page
 from tests.calibration.tables import VALIDATION
 
 RESULTS = Path(__file__).with_name("results.csv")
@@ -52,6 +53,7 @@ def store(lines):
         results = pd.concat([stored.drop(results.index, errors="ignore"), results])
     order = [name for name in all_checks() if name in results.index]
     results.loc[order].to_csv(RESULTS, float_format="%.4g")
+    write_page(pd.read_csv(RESULTS, index_col="check"))
 
 
 def measure_named(name, runs):

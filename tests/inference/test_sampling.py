@@ -161,7 +161,6 @@ def test_copies_of_a_row_are_worth_that_row(data):
     np.testing.assert_allclose(upper_triangle(thrice.p_values()), upper_triangle(expected))
 
 
-@pytest.mark.parametrize("time_series", [None, False])
 @pytest.mark.parametrize(
     "relabel",
     [
@@ -170,16 +169,19 @@ def test_copies_of_a_row_are_worth_that_row(data):
         lambda table: table.set_axis([f"P{person}_{visit}" for person, visit in table.index]),
     ],
 )
-def test_labels_that_repeat_a_subject_are_refused_with_the_call_to_use(
-    visits, relabel, time_series
-):
+def test_labels_that_repeat_a_subject_are_refused_with_the_call_to_use(visits, relabel):
     data = relabel(visits)
     with pytest.raises(ValueError, match="only 17 subjects") as refusal:
-        ck.correlate(data, time_series=time_series).p_values()
+        ck.correlate(data).p_values()
     advised = str(refusal.value).split("use ")[1].split(". If")[0]
     expected = ck.correlate(visits, subjects="person").p_values()
     pd.testing.assert_frame_equal(eval(advised).p_values(), expected)
     assert ck.correlate(data, subjects=False).effective_samples().iloc[0, 1] == 51
+
+
+def test_saying_that_rows_are_no_time_series_does_not_make_repeats_independent(visits):
+    with pytest.raises(ValueError, match="only 17 subjects"):
+        ck.correlate(visits, time_series=False).p_values()
 
 
 def test_labels_that_repeat_for_no_reason_are_not():

@@ -110,7 +110,7 @@ def test_shared_volatility_gets_the_self_normalised_test():
 
 def test_skewed_biweights_that_are_large_for_no_reason_are_not_significant():
     # Nearly half the values lie at the bottom, so the weighted deviations are not centred.
-    data = np.random.default_rng(0).exponential(size=(12_000, 6)) ** 2
+    data = np.random.default_rng(0).exponential(size=(25_000, 6)) ** 2
     corr = ck.correlate(data, method="bicor", test="textbook")
     assert len(ck.networks.significant(corr).edges) > 10
     assert ck.networks.significant(ck.correlate(data, method="bicor")).edges.empty

@@ -7,17 +7,40 @@ it has no error rate to check.
 import pkgutil
 from importlib import import_module
 
+#: The sections of the book's page, in order, and the files of each.
+SUBJECTS = {
+    "Pairs of variables": ["pairs"],
+    "Covariates, subjects and time": ["rows"],
+    "Differences and intervals": ["differences"],
+    "Layers and attributes": ["between"],
+    "Modules and pathways": ["coexpression", "enrichment"],
+    "Sparse models and communities": ["graphical", "communities"],
+    "Groups of people": ["groups"],
+}
+
 
 def _files():
-    return [import_module(f"{__name__}.{found.name}") for found in pkgutil.iter_modules(__path__)]
+    names = (found.name for found in pkgutil.iter_modules(__path__))
+    return {name: import_module(f"{__name__}.{name}") for name in names}
+
+
+def checks_by_subject():
+    files = {name: file for name, file in _files().items() if hasattr(file, "CHECKS")}
+    listed = [name for names in SUBJECTS.values() for name in names]
+    others = {name.capitalize(): [name] for name in files if name not in listed}
+    return {
+        subject: [check for name in names for check in files[name].CHECKS]
+        for subject, names in (SUBJECTS | others).items()
+    }
 
 
 def all_checks():
-    checks = [check for file in _files() for check in getattr(file, "CHECKS", ())]
+    checks = [check for own in checks_by_subject().values() for check in own]
     by_name = {check.name: check for check in checks}
     assert len(by_name) == len(checks), "Two checks share a name."
     return by_name
 
 
 def names_without_claims():
-    return {k: why for file in _files() for k, why in getattr(file, "NO_CLAIM", {}).items()}
+    files = _files().values()
+    return {name: why for file in files for name, why in getattr(file, "NO_CLAIM", {}).items()}

@@ -143,6 +143,10 @@ def partial_check(name, scramble, how, n_variables, n_samples=None, quick_runs=0
     )
 
 
+NO_CLAIM = {
+    "networks.top": "Its `p` and `q` are those of `significant`, as the unit tests check.",
+    "networks.threshold": "As for `top`.",
+}
 CHECKS = [
     kind_check("pearson", "nci60", 300, quick_runs=10, normal=True),
     kind_check("pearson", "leukemia", 300, normal=True),
