@@ -9,12 +9,13 @@ import numpy as np
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.tables import TableLike
 from corrkit._engine.significance import PairTest
-from corrkit._inference.sampling import Sampling
+from corrkit._inference.sample import Sample
 from corrkit._runtime.arrays import Seed
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_choice, check_count
+from corrkit.multiattribute._guarded import GuardedBartlett
 from corrkit.multiattribute._roots import Roots
-from corrkit.multiattribute._tables import Attributes, stacked
+from corrkit.multiattribute._tables import Attributes, as_rows, stacked
 from corrkit.multiattribute._wilks import BartlettTest, PermutationTest
 
 
@@ -24,7 +25,14 @@ class _Canonical(Attributes):
 
     def test(self, split: int | None) -> PairTest:
         size, n = self.roots.n_attributes, self.roots.counts.max()
-        if isinstance(self.whole_test, BartlettTest) and size > 2 and n < 4 * size:
+        adjustment = self.sampling.adjustment
+        if isinstance(self.whole_test, PermutationTest):
+            if adjustment is not None:
+                raise ValueError(
+                    "Covariates were regressed out of these tables, and permutations would "
+                    "overlook the degrees of freedom that they took. Use test='auto'."
+                )
+        elif size > 2 and n < 4 * size:
             raise ValueError(
                 f"Bartlett's test of {size} attributes needs {4 * size} samples, or it finds false "
                 f"edges; got {n}. Use test='permutation'."
@@ -60,9 +68,10 @@ def check_canonical(corr: object) -> CanonicalCorrelation:
 def canonical(
     tables: Mapping[Any, TableLike],
     *,
-    test: Literal["bartlett", "permutation"] = "bartlett",
+    test: Literal["auto", "bartlett", "textbook", "permutation"] = "auto",
     n_draws: int = 9999,
     time_series: bool | None = None,
+    subjects: Literal[False] | None = None,
     rng: Seed = None,
 ) -> CanonicalCorrelation:
     """For each pair of nodes, find the largest correlation between mixtures of their attributes.
@@ -78,14 +87,23 @@ def canonical(
         rank, and the degrees of freedom. A pair with holes uses its complete shared rows, and takes
         far longer.
     test
-        What `p_values` and `significant` use. ``"bartlett"`` tests all roots. It finds false edges
-        in skewed data, so take logs; from three attributes up it needs 4K samples, and gives p = 1
-        for a pair with fewer. ``"permutation"`` assumes nothing of the shape or the number.
+        What `p_values` and `significant` use. All test every canonical correlation at once.
+
+        - ``"auto"`` holds its error rate for skewed, sparse and heavy-tailed attributes, for shared
+          volatility, and after `corrkit.prepare.regress_out`. It is Bartlett's test, with the
+          evidence of each canonical correlation cut to what the shapes of its two mixtures support.
+        - ``"bartlett"``, or ``"textbook"``, is Bartlett's test alone, for reproducing published
+          numbers. It finds false edges unless the data are normal and the rows independent.
+        - ``"permutation"`` shuffles the samples. It is slow, and for few samples: from three
+          attributes up the other two need 4K, and give p = 1 for a pair with fewer.
     n_draws
         The number of permutations. No p-value is under 1 / (`n_draws` + 1), so a lone edge can pass
         `significant` only with about 20 draws for each pair tested.
     time_series
         As in `corrkit.correlate`. The permutation test needs independent rows.
+    subjects
+        Each row must be a different subject, and a test is refused if the row labels repeat one.
+        Pass False if the labels only name groups.
     rng
         Seeds the permutations.
 
@@ -97,8 +115,9 @@ def canonical(
     >>> round(ck.multiattribute.canonical({"gene": first, "protein": second})["a", "b"], 9)
     1.0
     """
-    check_choice("test", test, ("bartlett", "permutation"))
-    values, nodes = stacked(tables)
+    check_choice("test", test, ("auto", "bartlett", "textbook", "permutation"))
+    textbook = test in ("bartlett", "textbook")
+    values, nodes, sampling = stacked(tables, time_series, subjects, textbook)
     size, n = len(values), int((~np.isnan(values).all(axis=(0, 1))).sum())
     if n < 2 * size + 2:
         raise ValueError(
@@ -111,17 +130,19 @@ def canonical(
     counts = roots.counts + roots.counts[roots.usable].min(initial=n) - n
     if (scarce := roots.usable & (counts < roots.fewest)).any():
         warn(f"Pairs that share under {roots.fewest} rows are NaN; see {listed(nodes[scarce])}.")
-    chosen: PairTest = BartlettTest(roots, bool(time_series))
+    sample = Sample(as_rows(values), sampling)
+    bartlett = BartlettTest(roots, sample)
+    chosen: PairTest = bartlett if textbook else GuardedBartlett(bartlett, roots, sample)
     if test == "permutation":
         if time_series:
-            raise ValueError("Permutations destroy autocorrelation; use test='bartlett'.")
+            raise ValueError("Permutations destroy autocorrelation; use test='auto'.")
         chosen = PermutationTest(
             roots, check_count("n_draws", n_draws, 1), np.random.default_rng(rng)
         )
     estimate = _Canonical(
         roots,
         "canonical",
-        Sampling(values.shape[2], time_series),
+        sampling,
         names=tuple(tables),
         values=values,
         members=np.arange(len(nodes)),

@@ -4,6 +4,10 @@ It holds just if the sums of their attributes are independent of the differences
 on the same scales.
 """
 
+from functools import partial
+from itertools import combinations
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -11,23 +15,33 @@ from corrkit import networks
 from corrkit._core.network import Network
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._runtime.arrays import Bools, Floats
+from corrkit._runtime.options import check_choice
 from corrkit.multiattribute._canonical import CanonicalCorrelation, check_canonical
 from corrkit.multiattribute._classes import for_edges, leading_signs, unit_weights
 from corrkit.multiattribute._whitening import Whitened
 
 
-def homogeneous(corr: CanonicalCorrelation, net: Network | None = None) -> pd.DataFrame:
+def homogeneous(
+    corr: CanonicalCorrelation,
+    net: Network | None = None,
+    *,
+    test: Literal["auto", "textbook"] = "auto",
+) -> pd.DataFrame:
     """Fit one set of weights for both ends of each pair, and test whether that is enough.
 
     The model says that attributes correlate alike within the two nodes, and alike across them in
     both directions. It is fitted by maximum likelihood for normal, independent samples, to the
     edges of `net` or else to all pairs.
 
+    The likelihood-ratio test, which ``test="textbook"`` gives alone, rejects far too often if the
+    data have outliers. By default, a pair with attributes that are not normal must also fail a test
+    that measures the variance of each difference between correlations from the samples themselves.
+
     Returns
     -------
     DataFrame
         For each pair: the model's `canonical` correlation; the shared weight of each attribute, as
-        `weight_gene`; and the likelihood-ratio `p`, on K(K − 1) degrees of freedom, with its
+        `weight_gene`; and the test's `p`, on K(K − 1) degrees of freedom, with its
         Benjamini–Hochberg `q`. A small one rejects the model. Collinear attributes give NaN.
 
     Examples
@@ -39,11 +53,20 @@ def homogeneous(corr: CanonicalCorrelation, net: Network | None = None) -> pd.Da
     ['source', 'target', 'canonical', 'weight_gene', 'weight_protein', 'p', 'q']
     """
     names = check_canonical(corr).attributes
-    corr._estimate.inference(None)
+    check_choice("test", test, ("auto", "textbook"))
+    inference = corr._estimate.inference(None)
     if corr.time_series or len(names) < 2:
         raise ValueError("This test needs at least two attributes, and independent samples.")
     net = networks.full(corr) if net is None else net
-    fits = for_edges(corr, net, _fit, len(names) + 2)
+    adjustment = inference.sampling.adjustment if test == "auto" else None
+    n_lost = adjustment.n_lost if adjustment else 0
+    fits = for_edges(corr, net, partial(_fit, n_lost=n_lost), len(names) + 2)
+    if test == "auto":
+        by_node = inference.irregular.reshape(len(names), -1).any(axis=0)
+        irregular = by_node[corr._estimate.members[corr._rows.get_indexer(net._nodes)]]
+        doubtful = irregular[net._ends[0]] | irregular[net._ends[1]]
+        robust = for_edges(corr, net._where(doubtful), partial(_robust_p, n_lost=n_lost), 1)
+        fits[doubtful, -1] = np.maximum(fits[doubtful, -1], robust[:, 0])
     table = pd.DataFrame(fits, columns=["canonical", *(f"weight_{name}" for name in names), "p"])
     return pd.concat(
         [net.edges[["source", "target"]], table.assign(q=false_discovery_rates(fits[:, -1]))],
@@ -51,7 +74,40 @@ def homogeneous(corr: CanonicalCorrelation, net: Network | None = None) -> pd.Da
     )
 
 
-def _fit(a: Whitened, b: Whitened, shared: Bools) -> Floats:
+def _robust_p(a: Whitened, b: Whitened, shared: Bools, n_lost: int) -> Floats:
+    """Apply Hotelling's test to what each sample adds to the differences that the model forbids.
+
+    Each such term changes sign if the two nodes change places in that sample. An outlier adds as
+    much to the variance as to the mean, so alone it is never strong evidence.
+    """
+    from scipy.special import betainc
+
+    x, y = a.scores.transpose(1, 0, 2), b.scores.transpose(1, 0, 2)
+    differences = []
+    for i, j in combinations(range(len(x)), 2):
+        differences.append(_difference_terms(x[i], x[j], y[i], y[j]))
+        differences.append(_difference_terms(x[i], y[j], y[i], x[j]))
+    terms = np.stack(differences, axis=1)
+    sums = terms.sum(axis=2, keepdims=True)
+    counts = shared.sum(axis=1)
+    # Hotelling's statistic rises with the R² of a constant on the terms, which has a beta law.
+    explained = (sums.mT @ np.linalg.pinv(terms @ terms.mT, hermitian=True) @ sums)[
+        :, 0, 0
+    ] / counts
+    left = counts - n_lost - len(differences)
+    p = betainc(np.maximum(left, 1) / 2, len(differences) / 2, np.clip(1 - explained, 0, 1))
+    return np.where(left > 0, p, 1.0)[:, None]
+
+
+def _difference_terms(u: Floats, v: Floats, other_u: Floats, other_v: Floats) -> Floats:
+    """Split the difference of two correlations of unit vectors into a term for each sample."""
+    # A sample's influence on r is uv − r (u² + v²) / 2, and the model has one r for both.
+    r = (u * v + other_u * other_v).sum(axis=1, keepdims=True) / 2
+    squares = u**2 + v**2 - other_u**2 - other_v**2
+    return np.asarray(u * v - other_u * other_v - r * squares / 2)
+
+
+def _fit(a: Whitened, b: Whitened, shared: Bools, n_lost: int) -> Floats:
     from scipy.special import chdtrc
 
     size, both = a.scores.shape[1], np.concatenate([a.scores, b.scores], axis=1)
@@ -81,7 +137,8 @@ def _fit(a: Whitened, b: Whitened, shared: Bools) -> Floats:
     ratio = (
         np.linalg.slogdet(parts)[1].sum(axis=0) - 2 * logs.sum(axis=1) - np.linalg.slogdet(whole)[1]
     )
-    p = chdtrc(size * (size - 1), (shared.sum(axis=1) - size - 1.5) * np.maximum(ratio, 0))
+    weight = np.maximum(shared.sum(axis=1) - n_lost - size - 1.5, 0)
+    p = chdtrc(size * (size - 1), weight * np.maximum(ratio, 0))
     r, weights = shared_root((parts[0] + parts[1]) / 2, (parts[0] - parts[1]) / 2)
     return np.where(usable[:, None], np.column_stack([r, weights, p]), np.nan)
 

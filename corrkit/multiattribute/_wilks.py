@@ -7,7 +7,8 @@ import numpy as np
 
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Constant
-from corrkit._inference.serial import EffectiveSamples
+from corrkit._inference.sample import Sample
+from corrkit._inference.serial import EffectiveSamples, share_left_by
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 from corrkit.multiattribute._roots import Roots
@@ -31,8 +32,10 @@ def wilks(cross: Floats) -> Floats:
 class BartlettTest(PairTest):
     """Bartlett's (1941) approximation, for normal data."""
 
-    def __init__(self, roots: Roots, time_series: bool) -> None:
-        self._roots, self._time_series, self.cost = roots, time_series, roots.cost + 400
+    def __init__(self, roots: Roots, sample: Sample) -> None:
+        self._roots = roots
+        self._sample = sample
+        self.cost = roots.cost + 400
 
     @cached_property
     def _shares(self) -> EffectiveSamples:
@@ -40,15 +43,36 @@ class BartlettTest(PairTest):
         basis = np.where(roots.present[:, None], roots.nodes.basis, np.nan)
         return EffectiveSamples(basis.reshape(-1, basis.shape[2]), False, Constant(1))
 
-    def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
-        (cross, (a, b), counts), size = self._roots.crossed(first, second), self._roots.n_attributes
+    @cached_property
+    def _share_left_by_confounds(self) -> float:
+        adjustment = self._sample.sampling.adjustment
+        return 1.0 if adjustment is None else share_left_by(adjustment, self._sample.scores)
+
+    def effective(self, first: Ints, second: Ints, counts: Ints, n_products: Ints) -> Floats:
+        """Give the independent samples that `counts` shared rows are worth.
+
+        `n_products` is the product of the two nodes' ranks.
+        """
+        sampling = self._sample.sampling
+        if not sampling.time_series:
+            return counts - float(sampling.adjustment.n_lost if sampling.adjustment else 0)
+        size = self._roots.n_attributes
         inflation = np.ones(len(first))
-        if self._time_series:
-            for i, j in np.ndindex(size, size):
-                own = 1 / self._shares.values(first * size + i, second * size + j)
-                inflation += (own - 1) / (a * b)
-        p = bartlett_p(wilks(cross), counts / inflation, a, b)
-        return np.where((size > 2) & (counts < 2 * (a + b)), 1.0, p)
+        for i, j in np.ndindex(size, size):
+            own = 1 / self._shares.values(first * size + i, second * size + j)
+            inflation += (own - 1) / n_products
+        return self._share_left_by_confounds * counts / inflation
+
+    def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
+        cross, (a, b), counts = self._roots.crossed(first, second)
+        effective = self.effective(first, second, counts, a * b)
+        p = bartlett_p(wilks(cross), effective, a, b)
+        free = counts if self._sample.sampling.time_series else effective
+        # With so few samples the roots are 1 by necessity, or the approximation is far off.
+        too_few = (free < self._roots.fewest) | (self._roots.n_attributes > 2) & (
+            free < 2 * (a + b)
+        )
+        return np.where(too_few, 1.0, p)
 
     def least_p(self, sizes: Floats) -> Floats:
         roots = self._roots

@@ -38,7 +38,9 @@ def test_values_and_p_equal_an_independent_calculation(size, flaw):
         tables["copy"] = ck.simulate.ar1(30, 5, 0, rng=9).data.assign(
             v1=3 - 2 * tables["a0"].v1, v2=0.1
         )
-    corr = pickle.loads(pickle.dumps(ma.canonical(tables).subset(["v3", "v2", "v1", "v0"])))
+    corr = pickle.loads(
+        pickle.dumps(ma.canonical(tables, test="bartlett").subset(["v3", "v2", "v1", "v0"]))
+    )
     p = corr.p_values()
     for a, b in [("v0", "v1"), ("v1", "v2"), ("v1", "v3"), ("v0", "v2")]:
         assert (corr[a, b], p.loc[a, b]) == pytest.approx(
@@ -74,8 +76,11 @@ def test_methods_for_a_true_correlation_refuse_it():
 
 def test_the_nci60_networks_have_the_independently_counted_edges():
     tables = {k: ck.read_table(DATA / f"nci60/{k}s.csv") for k in ("gene", "protein")}
-    nets = {k: ck.networks.significant(ck.correlate(table)) for k, table in tables.items()}
-    corr = ma.canonical(tables)
+    nets = {
+        k: ck.networks.significant(ck.correlate(table, test="textbook"))
+        for k, table in tables.items()
+    }
+    corr = ma.canonical(tables, test="bartlett")
     found = ck.compare.overlap(
         nets | {"both": ck.networks.significant(corr.subset(corr.variables[::-1]))}
     )

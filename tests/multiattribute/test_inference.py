@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import linalg, optimize, stats
 
 import corrkit as ck
 from corrkit.multiattribute._combined import both_exceed
+from tests.calibration.tables import upper_triangle
 
 ma = ck.multiattribute
 
@@ -14,23 +16,96 @@ def unrelated(size, n, change=lambda x: x, memory=0.0):
     return {k: change(parts[k] + 1.5 * parts[size]) for k in range(size)}
 
 
-TESTS = {
-    "Bartlett": lambda: ma.canonical(unrelated(2, 20)),
-    "Bartlett, four attributes": lambda: ma.canonical(unrelated(4, 30)),
-    "Bartlett, time series": lambda: ma.canonical(unrelated(2, 300, memory=0.7), time_series=True),
-    "permutation, skewed": lambda: ma.canonical(
-        unrelated(2, 12, np.exp), test="permutation", n_draws=199, rng=0
-    ),
-    "maximum": lambda: ma.combined(unrelated(2, 50), "max"),
-    "minimum": lambda: ma.combined(unrelated(2, 50), "min"),
-}
+def off_diagonal(corr):
+    return upper_triangle(corr.p_values())
 
 
-@pytest.mark.parametrize("name", TESTS)
-def test_false_positive_rate(name):
-    p = TESTS[name]().p_values().to_numpy()[np.triu_indices(100, 1)]
+def test_time_series_get_p_values_that_are_uniform():
+    p = off_diagonal(ma.canonical(unrelated(2, 300, memory=0.7), time_series=True))
     assert 0.04 < np.mean(p <= 0.05) < 0.062
     assert np.mean(p <= 0.005) < 0.009
+
+
+def test_the_default_is_bartletts_test_for_normal_data():
+    tables = unrelated(2, 60)
+    np.testing.assert_array_equal(
+        ma.canonical(tables).p_values(), ma.canonical(tables, test="bartlett").p_values()
+    )
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_skewed_data_get_no_less_than_about_the_permutation_p_value(size):
+    tables = {k: table.iloc[:, :30] for k, table in unrelated(size, 40, np.exp).items()}
+    ours, textbook = (off_diagonal(ma.canonical(tables, test=k)) for k in ("auto", "bartlett"))
+    exact = off_diagonal(ma.canonical(tables, test="permutation", n_draws=4999, rng=0))
+    small = textbook < 0.01
+    assert (textbook / exact)[small].min() < 0.01
+    assert (ours / exact)[small].min() > 1 / 3
+    assert np.median((ours / exact)[small]) < 10
+
+
+def test_one_shared_outlier_is_no_edge_and_a_lone_true_pair_is_one():
+    tables = unrelated(2, 80, lambda x: np.exp(x / 3))
+    for table in tables.values():
+        table.loc[0, ["v0", "v1"]] = 1000
+        table["v3"] = table["v2"] + 0.3 * table["v3"]
+    for corr in (ma.canonical(tables), ma.combined(tables, "max"), ma.combined(tables, "min")):
+        edges = ck.networks.significant(corr).edges
+        assert edges[["source", "target"]].to_numpy().tolist() == [["v2", "v3"]]
+        assert edges.p.item() < 1e-8
+        assert corr.p_values().loc["v0", "v1"] > 0.5 / 80
+
+
+@pytest.mark.parametrize("how", ["canonical", "max", "min"])
+def test_p_values_do_not_depend_on_which_pairs_are_tested_together(how, monkeypatch):
+    tables = {k: np.exp(ck.simulate.blocks(40, 30, 3, rng=k).data) for k in (0, 1)}
+    tables[0].iloc[:3, 2] = np.nan
+    tables[1]["v4"] = 2 * tables[0]["v4"]
+    corr = ma.canonical(tables) if how == "canonical" else ma.combined(tables, how)
+    with ck.config(n_jobs=1):
+        p = corr.p_values()
+    q = stats.false_discovery_control(upper_triangle(p))
+    monkeypatch.setattr("corrkit.multiattribute._guarded._VALUES_AT_ONCE", 1)
+    monkeypatch.setattr("corrkit._engine.significance.FEW_PAIRS", 10)
+    with ck.config(n_jobs=2):
+        edges = ck.networks.significant(corr).edges
+    assert len(edges) > 10
+    assert edges.p.tolist() == [
+        p.loc[pair] for pair in zip(edges.source, edges.target, strict=True)
+    ]
+    np.testing.assert_allclose(np.sort(edges.q), np.sort(q[q <= 0.05]))
+
+
+def test_covariates_cost_their_degrees_of_freedom():
+    covariates = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 10)))
+    tables = {
+        k: ck.prepare.regress_out(x.iloc[:, :6], covariates) for k, x in unrelated(2, 40).items()
+    }
+    x, y = (np.column_stack([table[node] for table in tables.values()]) for node in ("v0", "v1"))
+    wilks = -np.log(np.sin(linalg.subspace_angles(x, y)) ** 2).sum()
+    assert ma.canonical(tables).p_values().loc["v0", "v1"] == pytest.approx(
+        stats.chi2.sf((40 - 10 - 3.5) * wilks, 4)
+    )
+    with pytest.raises(ValueError, match="test='auto'"):
+        ma.canonical(tables, test="permutation", n_draws=9).p_values()
+    alone = {"only": tables[0]}
+    np.testing.assert_allclose(ma.combined(alone).p_values(), ck.correlate(tables[0]).p_values())
+
+
+@pytest.mark.parametrize("estimate", [ma.canonical, ma.combined])
+def test_rows_that_repeat_a_subject_are_refused(estimate):
+    labels = pd.MultiIndex.from_product([range(3), range(20)], names=["visit", "subject"])
+    tables = {
+        k: (0.3 * table + np.tile(table[:20], (3, 1))).set_axis(labels)
+        for k, table in unrelated(2, 60).items()
+    }
+    with pytest.raises(ValueError, match="one row for each subject"):
+        estimate(tables).p_values()
+    with pytest.raises(ValueError, match="one row for each subject"):
+        estimate(tables, subjects="subject")
+    assert estimate(tables, subjects=False).p_values().notna().any(axis=None)
+    means = {k: table.groupby("subject").mean() for k, table in tables.items()}
+    assert ck.networks.significant(estimate(means)).edges.empty
 
 
 @pytest.mark.parametrize("how", ["max", "min"])
@@ -68,7 +143,7 @@ def model(within, across):
     )
 
 
-def pairs_from(matrix, n, count):
+def pairs_from(matrix, n, count, **options):
     """Independent pairs of nodes, on unequal scales: node 2k goes with node 2k + 1."""
     x = np.random.default_rng(0).multivariate_normal(np.zeros(4), matrix, (n, count)) * [
         1,
@@ -78,7 +153,7 @@ def pairs_from(matrix, n, count):
     ]
     tables = {k: x[..., [k, k + 2]].reshape(n, -1) for k in (0, 1)}
     net = ck.networks.top(np.kron(np.eye(count), np.ones((2, 2))), count)
-    return ma.homogeneous(ma.canonical(tables), net), x
+    return ma.homogeneous(ma.canonical(tables), net, **options), x
 
 
 def test_homogeneity_is_rejected_at_its_level_and_when_false():
@@ -88,8 +163,19 @@ def test_homogeneity_is_rejected_at_its_level_and_when_false():
     assert (pairs_from(model(within, [[0.3, 0.5], [0, 0.1]]), 300, 20)[0].q < 0.01).all()
 
 
+def test_one_outlier_is_no_strong_evidence_against_homogeneity():
+    tables = {k: table.iloc[:, :2].copy() for k, table in unrelated(2, 60).items()}
+    for table in tables.values():
+        table.iloc[0, 0] = 50
+    corr = ma.canonical(tables)
+    assert ma.homogeneous(corr, test="textbook").p.item() < 1e-6
+    assert ma.homogeneous(corr).p.item() > 0.01
+
+
 def test_the_homogeneous_fit_equals_a_general_optimiser():
-    found, x = pairs_from(model([[1, 0.4], [0.4, 1]], [[0.5, 0.3], [0, 0.1]]), 40, 1)
+    found, x = pairs_from(
+        model([[1, 0.4], [0.4, 1]], [[0.5, 0.3], [0, 0.1]]), 40, 1, test="textbook"
+    )
     sample = np.corrcoef(x[:, 0].T)
 
     def loss(v):
