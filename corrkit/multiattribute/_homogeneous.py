@@ -62,7 +62,7 @@ def homogeneous(
     n_lost = adjustment.n_lost if adjustment else 0
     fits = for_edges(corr, net, partial(_fit, n_lost=n_lost), len(names) + 2)
     if test == "auto":
-        by_node = inference.irregular.reshape(len(names), -1).any(axis=0)
+        by_node = np.asarray(inference.irregular.reshape(len(names), -1).any(axis=0))
         irregular = by_node[corr._estimate.members[corr._rows.get_indexer(net._nodes)]]
         doubtful = irregular[net._ends[0]] | irregular[net._ends[1]]
         robust = for_edges(corr, net._where(doubtful), partial(_robust_p, n_lost=n_lost), 1)

@@ -55,7 +55,8 @@ class BartlettTest(PairTest):
         """
         sampling = self._sample.sampling
         if not sampling.time_series:
-            return counts - float(sampling.adjustment.n_lost if sampling.adjustment else 0)
+            n_lost = sampling.adjustment.n_lost if sampling.adjustment else 0
+            return np.asarray(counts - n_lost, np.float64)
         size = self._roots.n_attributes
         inflation = np.ones(len(first))
         for i, j in np.ndindex(size, size):

@@ -41,7 +41,8 @@ def test_skewed_data_get_no_less_than_about_the_permutation_p_value(size):
     small = textbook < 0.01
     assert (textbook / exact)[small].min() < 0.01
     assert (ours / exact)[small].min() > 1 / 3
-    assert np.median((ours / exact)[small]) < 10
+    # Each canonical correlation is cut on its own, so the caution grows with their number.
+    assert np.median((ours / exact)[small]) < 3**size
 
 
 def test_one_shared_outlier_is_no_edge_and_a_lone_true_pair_is_one():

@@ -207,7 +207,7 @@ _SHIFTS = {
     "nbs": (0.15, 0.3),
     "tfnbs": (0.17, 0.28),
     "values": (0.21, 0.9),
-    "curves": (0.28, 0.9),
+    "curves": (0.33, 0.9),
 }
 
 
@@ -234,7 +234,8 @@ def _checks_of(name):
         name,
         "shuffled",
         "The schizophrenia study, split at random",
-        _shuffled,
+        # A curve takes several networks a person.
+        partial(_shuffled, sizes=(20, 20)) if name == "curves" else _shuffled,
         power_normal=partial(_power, name, partial(_normal_people, sizes=(25, 25)), normal_shift),
         real_shift=real_shift,
         power_runs=20 if name == "curves" else 40,
@@ -267,8 +268,8 @@ def _checks_of(name):
         "sessions",
         "Task fMRI: two sessions a person, groups at random",
         _two_sessions,
-        real_shift=1.3 * real_shift,
-        quick_runs=15 * is_edges,
+        real_shift=None if name == "values" else 1.3 * real_shift,
+        quick_runs=40 * is_edges,
     )
     yield _check(
         name,

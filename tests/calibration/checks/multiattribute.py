@@ -33,7 +33,7 @@ def _chapter(rng):
     return _genes_and_proteins()
 
 
-def _columns_of(name, rng, n_attributes=2, n_nodes=120, most_samples=150):
+def _columns_of(name, rng, n_attributes=2, n_nodes=120, most_samples=130):
     """Make each node of neighbouring columns, which are often probes of the same gene."""
     data = tables.table(name).to_numpy()[:most_samples]
     data = data[:, np.nanstd(data, axis=0) > 0]
