@@ -124,7 +124,8 @@ def _check(kind, name, data, nodes, *, unrelate=_shuffled, regress=False, power=
 
 def _of_table(kind, name, **more):
     data = f"{tables.TITLES[name]}, two to a node, each node shuffled"
-    nodes = partial(_columns_of, name)
+    # The livers have holes, and each pair with one is whitened anew.
+    nodes = partial(_columns_of, name, n_nodes=50 if name == "livers" else 120)
     return _check(kind, name, data, nodes, validation=name in tables.NEEDS_VALIDATION, **more)
 
 
