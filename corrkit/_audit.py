@@ -13,7 +13,14 @@ from corrkit._core.display import Result
 from corrkit._core.network import Network
 from corrkit._core.repeat import Recipe, stored
 from corrkit._core.resampling import Resampler
-from corrkit._inference.monte_carlo import Alternative, check_alternative, monte_carlo, ranges
+from corrkit._inference.monte_carlo import (
+    Alternative,
+    Test,
+    check_alternative,
+    is_textbook,
+    monte_carlo,
+    ranges,
+)
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, Attempts
 from corrkit._runtime.messages import listed, warn
@@ -84,14 +91,16 @@ def audit(
     n_resamples: int = 100,
     alternative: Alternative = "two-sided",
     alpha: float = 0.05,
+    test: Test = "auto",
     rng: Seed = None,
 ) -> Audit:
     """Test a network measure across ways of building the network, and against proper nulls.
 
     Almost any real table beats independence. Beating one common factor, such as a market or a
-    global signal, is the stronger claim. Both nulls keep the autocorrelation of a time series, and
-    both take the rows of any other table to be independent. Steps that you took before
-    `corrkit.correlate` are not repeated, though samples that add up to one total do so in draws.
+    global signal, is the stronger claim. Both nulls keep the autocorrelation of a time series and
+    the differences between `subjects`, and remove any covariates again. Other steps that you took
+    before `corrkit.correlate` are not repeated, though samples that add up to one total do so in
+    draws.
 
     Parameters
     ----------
@@ -112,7 +121,9 @@ def audit(
     alternative
         As in `corrkit.nulls.test`.
     alpha
-        The level for the sentence, and the share of draws outside each range.
+        The level for the sentence, and for each range.
+    test
+        As in `corrkit.nulls.test` and `corrkit.stability.bootstrap`.
     rng
         A seed or a NumPy Generator.
 
@@ -126,6 +137,7 @@ def audit(
     """
     check_function("measure", measure, "a network")
     check_alternative(alternative)
+    textbook = is_textbook(test)
     recipe, generator, alpha = Recipe(corr), np.random.default_rng(rng), check_alpha(alpha)
     if (check_count("n_draws", n_draws, 1) + 1) * alpha < 1 - 1e-9:
         raise ValueError(f"With {n_draws} draws no p-value can reach alpha={alpha:g}; use more.")
@@ -144,14 +156,15 @@ def audit(
         return np.array(list(Attempts(lambda own: measured(draw(own)), count, generator, label)))
 
     value = np.array(measured(recipe.corr))
-    models = {null: fit_null(recipe, null, generator) for null in names}
+    models = {null: fit_null(recipe, null, generator, textbook) for null in names}
     drawn = {null: over(model, n_draws, f"Null: {null}") for null, model in models.items()}
     spread = np.full((2, len(value)), np.nan)
     if check_count("n_resamples", n_resamples) and recipe.sample.data is not None:
-        pick = Resampler(recipe).bootstrap
+        resampler = Resampler(recipe)
+        pick = resampler.bootstrap
         try:
             resampled = over(lambda own: recipe.on_some(pick(own)), n_resamples, "Resampling")
-            spread = ranges(resampled, alpha)
+            spread = ranges(resampled, alpha if textbook else resampler.widened_alpha(alpha))
         except DEGENERATE as error:
             warn(f"Most resamples failed, so low and high are NaN. In one of them: {error}")
     everything = np.ma.masked_invalid(np.vstack([value, *drawn.values()]))

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.transforms import centred_ranks
 from corrkit._core.repeat import Recipe
 from corrkit._inference.serial import lag_vectors
 from corrkit._runtime.arrays import Floats, Ints
@@ -15,6 +16,9 @@ from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_count
 
 RowGroups: TypeAlias = pd.Series | pd.Index | Mapping[Any, Any] | None
+# Satterthwaite's rule gives the variance of n products xy 2n / (κ² − 1) degrees of freedom, where κ
+# is the kurtosis of x and y. Near the normal 3, each further unit adds 3 / n to their reciprocal.
+_COST_OF_KURTOSIS = 3.0
 
 
 class Resampler:
@@ -26,21 +30,31 @@ class Resampler:
         rows = recipe.rows
         n_bytes = 60 * settings().n_jobs * rows.size
         require_memory(n_bytes, "Resampling this table", "Use fewer variables or threads")
-        self._serial = bool(recipe.sample.time_series) and groups is None
+        sampling = recipe.sample.sampling
+        #: The number of each row's group, which is its subject unless other groups are given.
+        self.codes = sampling.subjects if groups is None else _group_codes(groups, sampling.labels)
+        self._serial = bool(sampling.time_series) and self.codes is None
         if block_length is not None and not self._serial:
-            raise ValueError("block_length is for time_series=True, and not beside groups.")
+            raise ValueError(
+                "block_length is for time_series=True, and not beside groups or subjects."
+            )
         self._filled = np.flatnonzero(~np.isnan(rows).all(axis=0))
         self._members: list[Ints] | None = None
+        self._recipe = recipe
+        self._reach = 0.0
         self.block_length, self.n_units = 1, len(self._filled)
-        if groups is not None:
-            codes = _group_codes(groups, recipe.sample.sampling.labels)[self._filled]
+        if self.codes is not None:
+            codes = self.codes[self._filled]
             self._members = [self._filled[codes == code] for code in np.unique(codes)]
             if (n_groups := len(self._members)) < 3:
                 raise ValueError(f"Resampling by group needs at least 3 groups; got {n_groups}.")
             self.n_units = n_groups
         elif self._serial:
             self._filled, self.n_units = np.arange(rows.shape[1]), rows.shape[1]
-            chosen = _block_length(rows) if block_length is None else block_length
+            self._reach = _reach(rows)
+            chosen = block_length
+            if chosen is None:
+                chosen = _block_length(self._reach, self.n_units)
             self.block_length = check_count("block_length", chosen, 1)
             if self.block_length > self.n_units / 2:
                 raise ValueError(f"block_length must be at most half the rows; got {chosen}.")
@@ -60,11 +74,49 @@ class Resampler:
             return self._on(np.sort((rng.integers(self.n_units) + np.arange(count)) % self.n_units))
         return self._on(np.sort(rng.choice(self.n_units, count, replace=False)))
 
+    def halves(self, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Deal the rows, groups or blocks of a time series into two parts at random."""
+        # Rows between the blocks go to neither part, as they would tie the two together.
+        gap = min(round(2 * self._reach), self.block_length)
+        places = np.roll(np.arange(self.n_units), rng.integers(self.n_units))
+        blocks, within = np.divmod(places, self.block_length + gap)
+        in_first = (rng.permutation(blocks.max() + 1) % 2 == 0)[blocks]
+        kept = within < self.block_length
+        first = np.flatnonzero(kept & in_first)
+        second = np.flatnonzero(kept & ~in_first)
+        return self._on(first), self._on(second)
+
     def folds(self, n_folds: int, rng: np.random.Generator) -> list[tuple[Ints, Ints]]:
         """Give the rows to fit on and to hold out, for each part; a time series has stretches."""
         order = np.arange(self.n_units) if self._serial else rng.permutation(self.n_units)
         parts = np.array_split(order, n_folds)
         return [(self._on(np.setdiff1d(order, held)), self._on(np.sort(held))) for held in parts]
+
+    def widened_alpha(self, alpha: float) -> float:
+        """Give the share of resamples to leave out, for a range that misses in `alpha` of samples.
+
+        Resamples vary less than samples do, and their spread is itself uncertain. This is the
+        expanded percentile interval of Hesterberg (2015), with fewer degrees of freedom for blocks,
+        uneven groups and heavy tails.
+        """
+        from scipy.special import ndtr, stdtrit
+
+        n_pieces = self.n_units / self.block_length
+        if self._members is not None:
+            sizes = np.array([len(members) for members in self._members])
+            # Kish's effective number of groups.
+            n_pieces = sizes.sum() ** 2 / np.square(sizes).sum()
+        n_pieces = max(n_pieces, 2.0)
+        variance_kept = 1 - 1 / n_pieces
+        freedom = n_pieces - 1
+        if self._serial:
+            # Blocks lose the covariance across their joins, and gain by overlapping (Künsch 1989).
+            variance_kept /= 1 + self._reach / self.block_length
+            freedom *= 1.5
+        excess = _excess_kurtosis(self._recipe.rows, not self._recipe.sample.counts().kind.linear)
+        freedom = 1 / (1 / freedom + _COST_OF_KURTOSIS * excess / self.n_units)
+        quantile = stdtrit(max(freedom, 1.0), alpha / 2) / math.sqrt(variance_kept)
+        return float(2 * ndtr(quantile))
 
     def _on(self, units: Ints) -> Ints:
         members = self._members
@@ -90,11 +142,33 @@ def _group_codes(groups: RowGroups, samples: pd.Index | None) -> Ints:
     return pd.factorize(labels)[0]
 
 
-def _block_length(rows: Floats) -> int:
-    """Choose a length that keeps most of the autocorrelation of a typical pair's products."""
-    n = rows.shape[1]
-    mean = lag_vectors(rows[:: max(1, len(rows) // 200)], False).mean(axis=0)
+def _some_variables(rows: Floats) -> Floats:
+    """Take enough variables to describe a typical one."""
+    return rows[:: max(1, len(rows) // 200)]
+
+
+def _excess_kurtosis(rows: Floats, ranked: bool) -> float:
+    """Give the mean kurtosis of the values or ranks, beyond the 3 of a normal variable."""
+    rows = _some_variables(rows)
+    rows = rows[np.fmin.reduce(rows, axis=1) < np.fmax.reduce(rows, axis=1)]
+    if not len(rows):
+        return 0.0
+    if ranked:
+        rows = np.where(np.isnan(rows), np.nan, centred_ranks(rows))
+    rows = rows / np.nanmax(np.abs(rows), axis=1, keepdims=True)
+    squares = np.square(rows - np.nanmean(rows, axis=1, keepdims=True))
+    kurtoses = np.nanmean(squares**2, axis=1) / np.nanmean(squares, axis=1) ** 2
+    return max(float(kurtoses.mean()) - 3, 0.0)
+
+
+def _reach(rows: Floats) -> float:
+    """Give the mean lag over which a typical pair's products are autocorrelated."""
+    mean = lag_vectors(_some_variables(rows), False).mean(axis=0)
     products = mean[: np.argmax(np.append(np.abs(mean), 0) < 0.05)] ** 2
-    reach = 2 * products @ np.arange(1, len(products) + 1) / (1 + 2 * products.sum())
+    return float(2 * products @ np.arange(1, len(products) + 1) / (1 + 2 * products.sum()))
+
+
+def _block_length(reach: float, n: int) -> int:
+    """Choose a length that keeps most of the autocorrelation of a typical pair's products."""
     # The length of least squared error (Politis and White 2004) leaves intervals too narrow.
     return int(np.clip(max(1.5 * np.cbrt(1.5 * reach**2 * n), np.cbrt(n)), 1, max(n // 4, 1)))

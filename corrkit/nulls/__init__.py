@@ -8,10 +8,11 @@ rewired graph has. These models draw whole correlation matrices, so any builder 
 ``"phase"``
     Independent series, each closely keeping its power spectrum, and so its autocorrelation.
 ``"rotate"``
-    Independent series, each shifted round a ring of time, which keeps its values too. The join
-    makes it liberal where memory is long for the length of the series.
+    Independent series, each shifted round a ring of time, which keeps its values too. An AR(2)
+    fit is taken out first and put back afterwards, so that the join leaves no jump.
 ``"wishart"``
-    Independent normal variables. It needs only n.
+    Independent normal variables. It needs only n. If the rows are known and far from normal, draws
+    get their values.
 ``"independent"``
     ``"phase"`` for a time series, ``"wishart"`` for a wrapped matrix, and otherwise ``"shuffle"``.
 ``"hqs"``
@@ -23,6 +24,11 @@ rewired graph has. These models draw whole correlation matrices, so any builder 
 ``"factor"``
     One common factor: each variable keeps its loading on it, and the rest is scrambled as under
     ``"independent"``. It needs the matrix and n.
+
+Each model keeps what else would make chance correlations larger. If the variables share their
+volatility, as stock returns do, the first five give each value a random sign and leave its size in
+place. With `subjects`, whole subjects change places. Covariates are removed again from every draw.
+``test="textbook"`` leaves out the allowances for volatility, skew, filtering and the join.
 """
 
 from corrkit.nulls._testing import NullTest, sample, test

@@ -7,40 +7,93 @@ loadings' sampling error twice, and data of one factor would stand out from its 
 
 import numpy as np
 
-from corrkit._runtime.arrays import Floats
+from corrkit._runtime.arrays import Floats, Ints
 from corrkit._spectral.modes import leading_component
-from corrkit.nulls._memory import Memory
-from corrkit.nulls._scrambling import Sampler, phases, shuffled, unit_scores
+from corrkit.nulls._memory import Memory, RingMemory, is_filtered
+from corrkit.nulls._scrambling import (
+    Sampler,
+    phases,
+    rotated,
+    shuffled,
+    tilted,
+    unit_scores,
+)
+from corrkit.nulls._subjects import Likeness, by_subject
+from corrkit.nulls._volatility import needs_random_signs, sign_flipped
 
 _LEAST_UNIQUENESS = 0.005
 
 
 class OneFactor:
-    """The factor of complete z-scores, and what it leaves."""
+    """The factor of complete z-scores, and what it leaves.
 
-    def __init__(self, scores: Floats, serial: bool, rng: np.random.Generator) -> None:
-        if serial:
-            # A factor fitted to the series themselves would take in part of their slow noise.
+    Draws scramble what it leaves, and keep its memory if `serial`, and any `subjects`.
+    """
+
+    def __init__(
+        self,
+        scores: Floats,
+        serial: bool,
+        rng: np.random.Generator,
+        textbook: bool,
+        subjects: Ints | None = None,
+    ) -> None:
+        self._subjects = subjects
+        self._in_order = serial
+        # Subjects move whole, which keeps the memory within them.
+        serial = serial and subjects is None
+        self._serial = serial
+        #: Whether the series stay smooth after an AR(2) fit. Putting such a fit back would make all
+        #: the series of a draw ring together at the start, like a second factor.
+        self.is_filtered = serial and not textbook and is_filtered(scores)
+        self._has_own_memory = serial and not self.is_filtered
+        self._memory: Memory | RingMemory | Likeness | None = None
+        if serial or subjects is not None:
+            # A factor fitted to the scores themselves would take in part of their slow noise, or
+            # of the chance differences between subjects.
             first = leading_component(scores)
-            self._memory = Memory(scores - np.outer(scores @ first, first), pooled=True)
+            rest = scores - np.outer(scores @ first, first)
+            if subjects is not None:
+                self._memory = Likeness(rest, subjects)
+            else:
+                self._memory = RingMemory(rest) if self.is_filtered else Memory(rest, pooled=True)
             scores = unit_scores(self._memory.remove(scores), ranked=False)
         noise, self._factor = _fit(scores)
         #: Each variable's loading, in units of its own noise.
         self.weights = scores @ self._factor / noise[:, 0]
         rest = scores / noise - np.outer(self.weights, self._factor)
-        self._lengths, self._serial = np.linalg.norm(rest, axis=1), serial
+        self._lengths = np.linalg.norm(rest, axis=1)
         rest /= np.maximum(self._lengths, 1e-300)[:, None]
-        if serial:
+        if self._has_own_memory:
             # Volatility scales innovations: scaling the series would blur its spectrum.
             self._own_memory = Memory(rest)
             rest = self._own_memory.remove(rest)
-        self._volatility = _shared_volatility(rest, self._scrambler(rest, 0.0)(rng))
+        may_flip = not textbook and not self.is_filtered and subjects is None
+        #: Whether draws give random signs to what the factor leaves, and keep its sizes in place.
+        self.flips_signs = may_flip and needs_random_signs(rest, serial=False)
+        if self.flips_signs:
+            self._volatility = np.ones(rest.shape[1])
+        else:
+            self._volatility = _shared_volatility(rest, self._scrambler(rest, 0.0)(rng))
         self.is_volatile = bool(np.ptp(self._volatility))
         self._rest = rest / self._volatility
         self._rest -= self._rest.mean(axis=1, keepdims=True)
 
     def _scrambler(self, rest: Floats, tilt: float) -> Sampler:
+        if self._subjects is not None:
+            return by_subject(rest, subjects=self._subjects, in_order=self._in_order)
+        if self.is_filtered:
+            # Unlike random phases, a shift keeps each series' own bursts.
+            return tilted(rotated(rest), tilt)
+        if self.flips_signs:
+            return tilted(sign_flipped(rest), tilt)
         return phases(rest, tilt) if self._serial else shuffled(rest)
+
+    def misfit(self) -> float:
+        """Measure how far the size of what the factor leaves follows the factor; it should not."""
+        sizes = np.abs(self._rest - np.median(self._rest, axis=1, keepdims=True))
+        trends = unit_scores(sizes, ranked=True) @ unit_scores(self._factor[None], ranked=True)[0]
+        return float(np.square(trends).mean())
 
     def sampler(self, tilt: float = 0.0, swing: float = 0.0, boost: float = 0.0) -> Sampler:
         """Scramble what the factor leaves. The settings add memory, volatility and loading."""
@@ -51,7 +104,7 @@ class OneFactor:
 
         def draw(rng: np.random.Generator) -> Floats:
             drawn = scramble(rng) * volatility
-            if self._serial:
+            if self._has_own_memory:
                 drawn = self._own_memory.restore(drawn)
             drawn -= drawn.mean(axis=1, keepdims=True)
             drawn -= np.outer(drawn @ self._factor, self._factor)
@@ -60,7 +113,7 @@ class OneFactor:
                 lengths = np.sqrt(np.einsum("ij,ij->i", drawn, drawn) + 1e-300)
                 drawn *= (self._lengths / lengths)[:, None]
             drawn += common
-            return self._memory.restore(drawn) if self._serial else drawn
+            return drawn if self._memory is None else self._memory.restore(drawn)
 
         return draw
 

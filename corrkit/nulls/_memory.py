@@ -5,6 +5,9 @@ import numpy as np
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.compiled import compiled
 
+_SLIGHT_AUTOCORRELATION = 0.2
+_MOST_LAGS = 7
+
 
 class Memory:
     """An AR(2) fit to each centred row or, if `pooled`, one fit to them all."""
@@ -24,6 +27,41 @@ class Memory:
     def restore(self, rows: Floats) -> Floats:
         """Undo `remove`."""
         return _filter(rows, self._first, self._partial, False)
+
+
+class RingMemory:
+    """One AR(1) filter for all rows, which joins their ends to their starts and so never starts up.
+
+    It takes out only part of the memory, as the whole would magnify the weakest frequencies.
+    """
+
+    def __init__(self, rows: Floats) -> None:
+        lag_one = np.vdot(rows[:, 1:], rows[:, :-1]) / (np.vdot(rows, rows) + 1e-300)
+        self._n = rows.shape[1]
+        self._gains = np.abs(
+            1 - lag_one * abs(lag_one) * np.exp(-2j * np.pi * np.fft.rfftfreq(self._n))
+        )
+
+    def remove(self, rows: Floats) -> Floats:
+        """Flatten the spectrum."""
+        return np.fft.irfft(np.fft.rfft(rows) * self._gains, self._n)
+
+    def restore(self, rows: Floats) -> Floats:
+        """Undo `remove`."""
+        return np.fft.irfft(np.fft.rfft(rows) / self._gains, self._n)
+
+
+def is_filtered(rows: Floats) -> bool:
+    """Tell whether centred series stay autocorrelated after an AR(2) fit, as filtered ones do."""
+    return longest_lag(Memory(rows).remove(rows)) > 0
+
+
+def longest_lag(innovations: Floats) -> int:
+    """Give the last lag with notable autocorrelation, or 0."""
+    lags = np.arange(1, min(_MOST_LAGS, innovations.shape[1] // 8) + 1)
+    sums = np.array([np.vdot(innovations[:, lag:], innovations[:, :-lag]) for lag in lags])
+    notable = np.abs(sums) > _SLIGHT_AUTOCORRELATION * np.vdot(innovations, innovations)
+    return int(lags[notable].max(initial=0))
 
 
 @compiled

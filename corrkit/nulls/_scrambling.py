@@ -10,6 +10,7 @@ from corrkit._runtime.arrays import Floats
 from corrkit.nulls._memory import Memory
 
 Sampler: TypeAlias = Callable[[np.random.Generator], Floats]
+Scrambler: TypeAlias = Callable[[Floats], Sampler]
 
 
 def shuffled(rows: Floats) -> Sampler:
@@ -30,11 +31,17 @@ def shuffled(rows: Floats) -> Sampler:
 def rotated(rows: Floats) -> Sampler:
     """Shift each variable's values round a ring, and leave its holes in place."""
     present = ~np.isnan(rows)
-    series = [row[kept] for row, kept in zip(rows, present, strict=True)]
+    counts = present.sum(axis=1)
+    values = rows[present]
+    # For each value: its variable, where that starts among the values, and its place from there.
+    owners = np.repeat(np.arange(len(rows)), counts)
+    starts = (np.cumsum(counts) - counts)[owners]
+    places = np.arange(len(values)) - starts
 
     def draw(rng: np.random.Generator) -> Floats:
+        shifts = rng.integers(np.maximum(counts, 1))
         out = rows.copy()
-        out[present] = np.concatenate([np.roll(x, rng.integers(len(x) or 1)) for x in series])
+        out[present] = values[starts + (places - shifts[owners]) % counts[owners]]
         return out
 
     return draw
@@ -64,6 +71,23 @@ def phases(rows: Floats, tilt: float = 0.0, shared: bool = False) -> Sampler:
         return memory.restore(fft.irfft(amplitudes * turns, n, overwrite_x=True))
 
     return draw
+
+
+def through_innovations(scramble: Scrambler, rows: Floats, tilt: float) -> Sampler:
+    """Scramble what an AR(2) fit leaves of each series, and put the fit back.
+
+    The series are complete and centred, and `tilt` is as in `phases`.
+    """
+    memory = Memory(rows)
+    draw = tilted(scramble(memory.remove(rows)), tilt)
+    return lambda rng: memory.restore(draw(rng))
+
+
+def tilted(draw: Sampler, tilt: float) -> Sampler:
+    """Send each draw through the filter of an AR(1) process with that coefficient."""
+    from scipy.signal import lfilter
+
+    return (lambda rng: lfilter([1.0], [1.0, -tilt], draw(rng))) if tilt else draw
 
 
 def unit_scores(rows: Floats, ranked: bool) -> Floats:
@@ -127,16 +151,37 @@ def dressed_as(rows: Floats, by_rank: bool) -> Callable[[Floats], Floats]:
     return dress
 
 
+def in_units_of(rows: Floats) -> Callable[[Floats], Floats]:
+    """Give a function that gives drawn rows the means, spreads and holes of `rows`."""
+    counts = np.maximum((~np.isnan(rows)).sum(axis=1, keepdims=True), 1)
+    means = np.nansum(rows, axis=1, keepdims=True) / counts
+    # This is the standard deviation, without squaring values that may be huge or tiny.
+    spreads = np.nansum((rows - means) * unit_scores(rows, False), axis=1, keepdims=True) / counts
+    dress = dressed_as(rows, by_rank=False)
+    return lambda drawn: dress(means + spreads * unit_scores(drawn, False))
+
+
+def are_shares(rows: Floats) -> bool:
+    """Tell whether the values are parts of a whole: never negative, and of one total."""
+    return _is_closed(rows) and bool(rows.min() >= 0)
+
+
+def _is_closed(rows: Floats) -> bool:
+    spans = np.ptp(rows, axis=1)
+    return bool((spans > 0).sum() >= 3 and np.ptp(rows.sum(axis=0)) < 1e-6 * spans.mean())
+
+
 def closure_of(rows: Floats) -> Callable[[Floats], Floats]:
     """If every sample adds up to one total, give a function that makes drawn samples do so too.
 
     Shares, centred log-ratios and signals without their global mean do, and that alone makes them
     correlate.
     """
-    totals, varying = rows.sum(axis=0), np.ptp(rows, axis=1) > 0
-    if varying.sum() < 3 or not np.ptp(totals) < 1e-6 * np.ptp(rows, axis=1).mean():
+    if not _is_closed(rows):
         return lambda drawn: drawn
-    total, shares = rows[varying, 0].sum(), rows.min() >= 0
+    varying = np.ptp(rows, axis=1) > 0
+    total = rows[varying, 0].sum()
+    shares = are_shares(rows)
 
     def close(drawn: Floats) -> Floats:
         sums = drawn[varying].sum(axis=0)

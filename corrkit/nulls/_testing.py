@@ -9,7 +9,13 @@ import pandas as pd
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.display import Result
 from corrkit._core.repeat import Recipe
-from corrkit._inference.monte_carlo import Alternative, check_alternative, monte_carlo
+from corrkit._inference.monte_carlo import (
+    Alternative,
+    Test,
+    check_alternative,
+    is_textbook,
+    monte_carlo,
+)
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import Attempts, draws
 from corrkit._runtime.options import as_statistic, check_function
@@ -64,12 +70,12 @@ class NullTest(Result):
 
 
 def sample(
-    corr: CorrelationLike, null: Null, *, n_draws: int = 1, rng: Seed = None
+    corr: CorrelationLike, null: Null, *, n_draws: int = 1, test: Test = "auto", rng: Seed = None
 ) -> Iterator[Correlation]:
     """Draw correlations from a null model, one at a time.
 
     Each repeats what made `corr`: the same kind of correlation, the same holes, and then the same
-    functions of `corrkit.estimate`. The models are listed in `corrkit.nulls`.
+    functions of `corrkit.estimate`. The models, and `test`, are described in `corrkit.nulls`.
 
     Examples
     --------
@@ -79,7 +85,8 @@ def sample(
     <Correlation: shrunk spearman, 100 samples × 8 variables>
     """
     generator = np.random.default_rng(rng)
-    return draws(fit_null(Recipe(corr), null, generator), n_draws, generator, "Drawing", ahead=1)
+    draw = fit_null(Recipe(corr), null, generator, is_textbook(test))
+    return draws(draw, n_draws, generator, "Drawing", ahead=1)
 
 
 def test(
@@ -89,6 +96,7 @@ def test(
     null: Null,
     n_draws: int = 199,
     alternative: Alternative = "two-sided",
+    test: Test = "auto",
     rng: Seed = None,
 ) -> NullTest:
     """Compare any number computed from a correlation with its values under a null model.
@@ -106,6 +114,8 @@ def test(
         The number of draws. The smallest p-value is 1 / (`n_draws` + 1).
     alternative
         ``"greater"``, ``"less"``, or ``"two-sided"`` for as far from the null's mean either way.
+    test
+        ``"textbook"`` takes the model as it is usually defined, whatever the data are like.
     rng
         A seed or a NumPy Generator.
 
@@ -119,7 +129,7 @@ def test(
     check_alternative(alternative)
     check_function("statistic", statistic, "a correlation")
     recipe, generator = Recipe(corr), np.random.default_rng(rng)
-    draw = fit_null(recipe, null, generator)
+    draw = fit_null(recipe, null, generator, is_textbook(test))
 
     def defined(one: Correlation) -> float:
         if not np.isfinite(value := as_statistic("statistic", statistic(one))):

@@ -1,10 +1,11 @@
 """What each null model keeps, and what it destroys."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import corrkit as ck
-from tests.support import quietly, sample_for
+from tests.support import DATA, quietly, sample_for
 
 OFF = ~np.eye(24, dtype=bool)
 BLOCKS = ck.simulate.blocks(400, 24, 3, within=(0.4, 0.8), between=0.25, rng=0)
@@ -130,3 +131,61 @@ def test_errors_say_what_is_missing():
         ck.nulls.sample(np.eye(3), "wishart")
     with pytest.raises(ValueError, match="needs the rows"):
         ck.nulls.sample(ck.Correlation.from_matrix(np.eye(3), 20), "shuffle")
+
+
+def test_a_shift_leaves_no_jump_where_the_end_met_the_start():
+    data = ck.simulate.ar1(200, 100, 0.95, rng=0).data
+    corr = ck.correlate(data, time_series=True)
+    largest_steps = lambda rows: np.abs(np.diff(rows)).max(axis=1).mean()  # noqa: E731
+    rows = rows_of(corr, "rotate")
+    np.testing.assert_array_equal(np.sort(rows), np.sort(data.T))
+    assert largest_steps(rows) < 1.3 * largest_steps(data.T.values)
+    plain = next(ck.nulls.sample(corr, "rotate", test="textbook", rng=0))._estimate.data
+    assert largest_steps(plain) > 1.4 * largest_steps(data.T.values)
+
+
+@pytest.mark.parametrize("null", ["shuffle", "phase", "rotate", "wishart", "independent"])
+def test_shared_volatility_stays(null):
+    rng = np.random.default_rng(0)
+    scales = rng.lognormal(0, 0.4, (400, 1))
+    data = BLOCKS.data * scales
+    drawn = matrices(ck.correlate(data, time_series=False), null)[:, OFF]
+    # Under random signs, the variance of r is Σx²y² for variables of length 1.
+    squares = np.square((data - data.mean()) / data.std()).to_numpy() / 399
+    assert drawn.var() == pytest.approx((squares.T @ squares)[OFF].mean(), rel=0.1)
+    assert abs(drawn.mean()) < 0.005
+
+
+@pytest.mark.parametrize("null", ["shuffle", "phase", "rotate", "wishart"])
+def test_whole_subjects_change_places_and_holes_stay(null):
+    samples = ck.read_table(DATA / "gut_microbiome/samples.csv")
+    data = sample_for("pearson", len(samples), 4, holes=0.1).set_axis(samples.index)
+    rows = rows_of(ck.correlate(data, subjects=samples.individual), null)
+    drawn = pd.DataFrame(rows.T, data.index, data.columns)
+    assert drawn.isna().equals(data.isna())
+    for name in data:
+        before, after = (
+            [tuple(own.dropna()) for _, own in table[name].groupby(samples.individual)]
+            for table in (data, drawn)
+        )
+        assert after != before
+        assert sorted(after) == sorted(before)
+
+
+@pytest.mark.parametrize("null", ["shuffle", "factor", "configuration"])
+def test_subjects_of_unequal_sizes_keep_their_differences(null):
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(20), np.arange(5, 25))
+    data = 3 * rng.standard_normal((20, 24))[subjects] + rng.standard_normal((len(subjects), 24))
+    drawn = pd.DataFrame(rows_of(ck.correlate(data, subjects=subjects), null).T)
+    share_between = drawn.groupby(subjects).transform("mean").var() / drawn.var()
+    assert share_between.mean() == pytest.approx(0.9, abs=0.04)
+    with pytest.raises(ValueError, match="same number of rows"):
+        ck.nulls.sample(ck.correlate(data > 0, method="phi", subjects=subjects), "shuffle")
+
+
+@pytest.mark.parametrize("null", ["shuffle", "phase", "wishart"])
+def test_covariates_take_their_degrees_of_freedom_from_each_draw(null):
+    rng = np.random.default_rng(0)
+    corr = ck.correlate(rng.standard_normal((40, 24)), covariates=rng.standard_normal((40, 15)))
+    assert matrices(corr, null)[:, OFF].var() == pytest.approx(1 / (40 - 1 - 15), rel=0.08)
