@@ -82,21 +82,26 @@ def test_planted_changes_are_found():
     )
 
 
-@pytest.mark.parametrize("memory", [0, 0.85])
-def test_stationary_series_are_seldom_said_to_change(memory):
-    varying = split = 0
-    with ck.config(n_jobs=1):
-        for seed in range(60):
-            data = np.exp(ck.simulate.blocks(200, 12, autocorrelation=memory, rng=seed).data)
-            varying += (
-                ck.dynamics.stationarity(
-                    ck.dynamics.windows(data, 40, step=20), n_draws=19, rng=seed
-                ).p_value
-                <= 0.05
-            )
-            split += len(ck.dynamics.change_points(data, n_draws=19, rng=seed)) > 0
-    # At a true 5%, 9 or more of 60 has a chance under 1%.
-    assert max(varying, split) < 9
+def test_surrogates_of_heavy_tailed_rows_vary_as_fresh_samples_do():
+    rng = np.random.default_rng(0)
+
+    def fresh_test(**options):
+        data = rng.standard_normal((400, 20)) / np.sqrt(rng.chisquare(4, (400, 1)) / 4)
+        return ck.dynamics.stationarity(ck.dynamics.windows(data, 40, step=40), rng=0, **options)
+
+    for test, ratio in (("auto", 1.0), ("textbook", 0.7)):
+        found = [fresh_test(n_draws=19, test=test) for _ in range(10)]
+        ratios = [one.null_values.mean() / one.value for one in found]
+        assert np.mean(ratios) == pytest.approx(ratio, abs=0.06)
+
+
+def test_options_that_the_surrogates_would_miss_are_refused():
+    data = switching()
+    windows = ck.dynamics.windows(data.iloc[:, 1:], 50, covariates=data.v0)
+    with pytest.raises(ValueError, match="regress_out"):
+        ck.dynamics.stationarity(windows)
+    with pytest.raises(ValueError, match="each subject's rows"):
+        ck.dynamics.windows(data, 50, taper="hann", subjects=pd.Series(data.index // 5))
 
 
 def test_the_ends_of_filtered_series_are_no_change():

@@ -1,35 +1,30 @@
 """Tests of whether, and when, correlations change."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from corrkit._core.sequences import fisher
 from corrkit._core.tables import TableLike
-from corrkit._inference.monte_carlo import share_reaching
+from corrkit._inference.monte_carlo import Test, is_textbook, share_reaching
 from corrkit._runtime.arrays import Floats, Ints, Seed
-from corrkit._runtime.config import require_memory, settings
-from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import warn
 from corrkit._runtime.options import check_alpha, check_count
-from corrkit.dynamics._windows import Runs, Windows, as_one_run, as_runs, weighted_correlation
+from corrkit.dynamics._surrogates import Surrogates, stationary_values
+from corrkit.dynamics._windows import (
+    Runs,
+    Windows,
+    as_one_run,
+    as_runs,
+    require_plain_rows,
+    weighted_correlation,
+)
 from corrkit.nulls import NullTest
-from corrkit.nulls._scrambling import Sampler, bridged, phases, unit_scores
 
 # The most by which surrogates fell short of simulated stationary series with long memory.
 _SURROGATE_ERROR = 0.04
-
-
-def _surrogates(table: pd.DataFrame) -> tuple[Floats, Sampler]:
-    """Give normal scores, and stationary series with their spectra, correlations and holes."""
-    scores = unit_scores(np.ascontiguousarray(table.to_numpy().T), ranked=True)
-    scores = scores[np.nan_to_num(scores).any(axis=1)]
-    if len(scores) < 2:
-        raise ValueError(f"This needs at least two variables that vary; got {len(scores)}.")
-    require_memory(80 * settings().n_jobs * len(scores) ** 2, "This test", "Take fewer variables")
-    draw, holes = phases(bridged(scores), shared=True), 0 * scores
-    return scores, lambda rng: draw(rng) + holes
 
 
 def _unsettled(table: pd.DataFrame) -> int:
@@ -45,17 +40,21 @@ def _unsettled(table: pd.DataFrame) -> int:
     return math.ceil(len(table) / 10)
 
 
-def stationarity(windows: Runs, *, n_draws: int = 199, rng: Seed = None) -> NullTest:
+def stationarity(
+    windows: Runs, *, n_draws: int = 199, test: Test = "auto", rng: Seed = None
+) -> NullTest:
     """Test whether correlations vary between windows more than those of a stationary process.
 
     The statistic is the variance over windows of each pair's Fisher z, averaged over pairs and any
     several runs. The surrogates give all series the same random phases, which keeps their spectra
     and correlations (Prichard and Theiler 1994). Both use Pearson's correlation of normal scores.
 
-    A small p-value says that the data are not linear, normal and stationary. Bursts of motion or
-    volatility are enough for that. Censored volumes make the test conservative, and much less
-    powerful. If a high-pass filter has pinned the ends to zero, a tenth of the rows at each end are
-    left out, with a warning.
+    Those surrogates are normal. If many variables are extreme at once, as in a crash or when a head
+    moves, correlations fluctuate more, so the surrogates then reorder whole rows and keep such
+    times. ``test="textbook"`` uses random phases alone, and takes heavy tails for change.
+
+    Censored volumes make the test conservative, and much less powerful. If a high-pass filter has
+    pinned the ends to zero, a tenth of the rows at each end are left out, with a warning.
 
     Surrogates can vary up to 4% too little. Averaging over runs removes chance but not that error,
     so for n runs the null values are raised by 4% × (1 − 1/√n).
@@ -69,15 +68,18 @@ def stationarity(windows: Runs, *, n_draws: int = 199, rng: Seed = None) -> Null
     0.005
     """
     runs = [run._trimmed(_unsettled(run._table)) for run in as_runs(windows).values()]
+    for run in runs:
+        require_plain_rows(run._options, "This test")
     if min(map(len, runs)) < 2:
         raise ValueError("Variation needs at least two windows in each run; shorten them.")
-    scores, samplers = zip(*(_surrogates(run._table) for run in runs), strict=True)
+    surrogates = [Surrogates(run._table) for run in runs]
 
-    def draw(own: np.random.Generator) -> float:
-        return float(np.mean([_variation(r, s(own)) for r, s in zip(runs, samplers, strict=True)]))
+    def mean_variation(series: Sequence[Floats]) -> float:
+        return float(np.mean([_variation(*pair) for pair in zip(runs, series, strict=True)]))
 
-    value = float(np.mean([_variation(*pair) for pair in zip(runs, scores, strict=True)]))
-    null = np.array(list(draws(draw, n_draws, rng, "Surrogates")))
+    value = mean_variation([own.scores for own in surrogates])
+    generator = np.random.default_rng(rng)
+    null = stationary_values(surrogates, mean_variation, n_draws, generator, is_textbook(test))
     allowance = 1 + _SURROGATE_ERROR * (1 - len(runs) ** -0.5)
     return NullTest(value, null * allowance, "stationary", "greater", 0)
 
@@ -102,13 +104,14 @@ def change_points(
     *,
     alpha: float = 0.05,
     n_draws: int = 199,
+    test: Test = "auto",
     rng: Seed = None,
 ) -> pd.DataFrame:
     """Find the times at which the correlations change, by splitting the rows again and again.
 
     A stretch is split where the correlations before and after differ most, if that beats the
-    surrogates of `stationarity`, whose caveats hold here too. `alpha` limits the chance of any
-    split in a stretch that has no change. A hole counts as the variable's median.
+    surrogates of `stationarity`. `alpha` limits the chance of any split in a stretch that has no
+    change. A hole counts as the variable's median.
 
     Parameters
     ----------
@@ -118,6 +121,8 @@ def change_points(
         The fewest rows between two changes, or a change and an end.
     alpha, n_draws, rng
         The level, and the number and seed of the surrogates, for each split.
+    test
+        ``"textbook"`` takes the series to be normal, as in `stationarity`.
 
     Returns
     -------
@@ -132,11 +137,10 @@ def change_points(
     >>> ck.dynamics.change_points(data, alpha=0.01, rng=0).position.tolist()
     [122]
     """
-    table, alpha, generator = (
-        as_one_run(data),
-        check_alpha(alpha),
-        np.random.default_rng(rng),
-    )
+    table = as_one_run(data)
+    alpha = check_alpha(alpha)
+    assume_normal = is_textbook(test)
+    generator = np.random.default_rng(rng)
     if (check_count("n_draws", n_draws, 1) + 1) * alpha < 1 - 1e-9:
         raise ValueError(f"With {n_draws} draws no p-value can reach alpha={alpha:g}; use more.")
     shortest, found, cut = check_count("min_length", min_length, 4), {}, _unsettled(table)
@@ -146,7 +150,7 @@ def change_points(
     while stretches:
         start, stop = stretches.pop()
         if stop - start >= 2 * shortest:
-            at, p = _best_split(table.iloc[start:stop], shortest, n_draws, generator)
+            at, p = _best_split(table.iloc[start:stop], shortest, n_draws, generator, assume_normal)
             if p <= alpha:
                 found[start + at] = p
                 stretches += [(start, start + at), (start + at, stop)]
@@ -157,14 +161,18 @@ def change_points(
 
 
 def _best_split(
-    table: pd.DataFrame, shortest: int, n_draws: int, rng: np.random.Generator
+    table: pd.DataFrame, shortest: int, n_draws: int, rng: np.random.Generator, assume_normal: bool
 ) -> tuple[int, float]:
-    (scores, sampler), last = _surrogates(table), len(table) - shortest
+    surrogates = Surrogates(table)
+    scores = surrogates.scores
+    last = len(table) - shortest
     grid = np.unique(np.linspace(shortest, last, 25).round().astype(np.int64))
     gaps = _gaps(scores, grid)
-    null = np.array(
-        list(draws(lambda own: _gaps(sampler(own), grid).max(), n_draws, rng, "Surrogates"))
-    )
+
+    def largest_gap(series: Sequence[Floats]) -> float:
+        return float(_gaps(series[0], grid).max())
+
+    null = stationary_values([surrogates], largest_gap, n_draws, rng, assume_normal)
     best = int(gaps.argmax())
     near = np.arange(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)] + 1)
     at = _sharpened(np.nan_to_num(scores), int(near[_gaps(scores, near).argmax()]), shortest)

@@ -111,6 +111,21 @@ def as_runs(runs: Runs) -> dict[Any, Windows]:
     return found
 
 
+def require_plain_rows(options: Mapping[str, Any], what: str) -> None:
+    """Refuse the options of `correlate` that a method working on the table itself would miss."""
+    if options.get("covariates") is not None:
+        raise ValueError(
+            f"{what} cannot fit covariates within each window. Remove them from the whole series "
+            "first, with ck.prepare.regress_out or ck.prepare.clean_signals."
+        )
+    subjects = options.get("subjects")
+    if subjects is not None and subjects is not False:
+        raise ValueError(
+            f"{what} takes the rows as one series, and got subjects. Make windows of each "
+            "subject's rows; ck.dynamics.stationarity takes a list of them."
+        )
+
+
 def weighted_correlation(rows: Floats, weights: Floats) -> Floats:
     """Correlate one variable a row, each pair on the samples that it shares."""
     present = 1.0 * (rows == rows)
@@ -188,6 +203,7 @@ def windows(
         check_choice(
             "With a taper, method", correlate_options.get("method", "pearson"), ["pearson"]
         )
+        require_plain_rows(correlate_options, "A taper")
         if taper == "exponential":
             half = check_number(
                 "half_life", length / 4 if half_life is None else half_life, 0.5, 1e12
