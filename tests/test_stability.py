@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import corrkit as ck
 from tests.support import sample_for
@@ -21,7 +22,9 @@ def test_edges_summarise_the_resampled_networks():
     def weights(corr):
         return pd.DataFrame(build(corr).to_scipy().toarray(), *[corr.variables[::-1]] * 2)
 
-    found = pickle.loads(pickle.dumps(ck.stability.bootstrap(CORR, build, n_draws=79, rng=0)))
+    found = pickle.loads(
+        pickle.dumps(ck.stability.bootstrap(CORR, build, n_draws=79, test="textbook", rng=0))
+    )
     draws = ck.stability.bootstrap(CORR, weights, n_draws=79, rng=0).draws
     assert found.edges.frequency.sum() == pytest.approx(6)
     assert found.edges[:6].iloc[:, :3].equals(build(CORR).edges)
@@ -96,8 +99,31 @@ def test_real_hubs_survive_dropping_and_chance_ones_do_not():
         for within in ((0.1, 0.8), 0.0)
     ]
     assert found[0].coefficient["strength"] == 0.75
+    assert found[1].coefficient["strength"] == 0
+    assert found[0].p_values["strength"] <= 0.05 < found[1].p_values["strength"]
     # A share s of pure noise correlates √s with the whole.
-    assert found[1].coefficient["strength"] < 0.4
     means = found[1].correlations.groupby("dropped").mean().strength
     np.testing.assert_allclose(means, np.sqrt(1 - means.index), atol=0.15)
     assert found[0].plot().get_xlabel() == "Cases dropped"
+
+
+def test_the_textbook_coefficient_calls_noise_stable():
+    corr = ck.correlate(ck.simulate.ar1(200, 60, 0, rng=0).data)
+    strength = lambda corr: ck.measures.strength(corr, by="signed")  # noqa: E731
+    found = ck.stability.case_dropping(corr, strength, n_draws=20, test="textbook", rng=0)
+    assert found.coefficient["strength"] > 0.25
+    assert found.p_values.isna().all()
+
+
+def test_declared_subjects_are_drawn_whole_and_few_of_them_widen_the_range():
+    people = pd.DataFrame(np.random.default_rng(0).random((12, 2)))
+    data = people.loc[people.index.repeat(5)].reset_index(drop=True)
+    subjects = pd.Series(data.index // 5)
+    options = {"n_draws": 999, "rng": 0}
+    found = ck.stability.bootstrap(ck.correlate(data, subjects=subjects), first_pair, **options)
+    of_people = ck.stability.bootstrap(ck.correlate(people), first_pair, **options)
+    np.testing.assert_allclose(found.draws, of_people.draws, atol=1e-12)
+    # Hesterberg's (2015) expanded percentiles.
+    tail = stats.norm.cdf(stats.t.ppf(0.025, 11) * np.sqrt(12 / 11))
+    below = (found.draws.value < found.table.low["value"]).mean()
+    assert below == pytest.approx(tail, abs=0.002)

@@ -1,7 +1,8 @@
 """Find how much a result would change in another sample.
 
 Each function repeats your whole analysis on resampled rows: in blocks if the correlation was made
-with ``time_series=True``, and by whole groups if you give `groups`.
+with ``time_series=True``, and by whole subjects if it was made with `subjects`. Covariates are
+fitted afresh in each resample.
 """
 
 from corrkit.stability._bootstrap import bootstrap

@@ -12,6 +12,7 @@ from corrkit._core.partition import Partition
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler, RowGroups
 from corrkit._core.sequences import as_correlations
+from corrkit._inference.monte_carlo import Test, is_textbook
 from corrkit._runtime.arrays import Bools, Ints, Seed
 from corrkit._runtime.draws import Attempts, draws
 from corrkit._runtime.messages import listed, warn
@@ -27,6 +28,7 @@ def bootstrap(
     alpha: float = 0.05,
     groups: RowGroups = None,
     block_length: int | None = None,
+    test: Test = "auto",
     rng: Seed = None,
 ) -> EdgeStability | CommunityStability | ValueStability:
     """Repeat an analysis on rows drawn with replacement.
@@ -48,13 +50,17 @@ def bootstrap(
     n_draws
         The number of resamples.
     alpha
-        The share of resamples outside each range.
+        The chance that a range misses the true value. Plain percentiles miss more often than that
+        with few rows, blocks or groups, or with heavy tails, so each range takes in more of the
+        resamples than 1 − `alpha`. It can take no more than all, so keep at least 200 draws.
     groups
-        For repeated measures, each row's person or family, as a Series by row label. Whole groups
-        are then drawn.
+        Each row's family or other group, as a Series by row label. Whole groups are then drawn. By
+        default they are the `subjects` given to `corrkit.correlate`, if any.
     block_length
         For a time series, how many consecutive rows to draw at once. By default it grows with the
         autocorrelation.
+    test
+        ``"textbook"`` gives the plain percentiles, as bootnet does.
     rng
         A seed or a NumPy Generator.
 
@@ -70,6 +76,8 @@ def bootstrap(
     corrs = as_correlations(corr, "corr")[0] if isinstance(corr, Sequence) else [corr]
     recipes = [Recipe(one) for one in corrs]
     resamplers = [Resampler(recipe, groups, block_length) for recipe in recipes]
+    if not is_textbook(test):
+        alpha = min(resampler.widened_alpha(alpha) for resampler in resamplers)
     varying = [_varies(recipe) for recipe in recipes]
     original = _outcome(pipeline([r.corr for r in recipes] if several else recipes[0].corr))
 

@@ -11,20 +11,26 @@ from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.display import Result
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler, RowGroups
+from corrkit._inference.monte_carlo import Test, is_textbook
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, draws
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_function, check_number
+from corrkit.stability._halves import agreement_of_halves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_LEVEL = 0.05
 
 
 class CaseDropping(Result):
     """The correlations of centralities in subsamples with the original. See `case_dropping`."""
 
-    def __init__(self, correlations: pd.DataFrame, n_failed: int) -> None:
-        self._correlations, self._n_failed = correlations, n_failed
+    def __init__(self, correlations: pd.DataFrame, n_failed: int, p_values: pd.Series) -> None:
+        self._correlations = correlations
+        self._n_failed = n_failed
+        self._p_values = p_values
 
     @property
     def correlations(self) -> pd.DataFrame:
@@ -33,10 +39,18 @@ class CaseDropping(Result):
 
     @property
     def coefficient(self) -> pd.Series:
-        """The largest share up to which 95% of the subsamples correlate at least 0.7."""
+        """The largest share up to which 95% of the subsamples correlate at least 0.7.
+
+        It is 0 where `p_values` is above 0.05, as the order of the nodes may then be chance.
+        """
         passed = (self._correlations >= 0.7).groupby("dropped").mean() >= 0.95 - 1e-12
         reached = passed.astype(int).cummin().mul(passed.index, axis=0).max()
-        return reached.rename("coefficient")
+        return reached.mask(self._p_values.to_numpy() > _LEVEL, 0.0).rename("coefficient")
+
+    @property
+    def p_values(self) -> pd.Series:
+        """For each centrality, the test that the halves agree by chance; NaN for the textbook's."""
+        return self._p_values.copy()
 
     @property
     def n_failed(self) -> int:
@@ -64,12 +78,17 @@ def case_dropping(
     shares: Iterable[float] | None = None,
     n_draws: int = 100,
     groups: RowGroups = None,
+    test: Test = "auto",
     rng: Seed = None,
 ) -> CaseDropping:
     """Drop ever more rows, and see whether the same nodes stay central.
 
     This gives the correlation stability coefficient of Epskamp, Borsboom and Fried (2018), who
     advise against reading centralities whose coefficient is under 0.25, and prefer one above 0.5.
+
+    A subsample shares its noise with the whole table, so even pure noise reaches 0.25 to 0.45. The
+    rows are therefore also split into halves, which share none, and the coefficient is 0 unless
+    the halves agree on the order of the nodes beyond chance.
 
     Parameters
     ----------
@@ -81,6 +100,8 @@ def case_dropping(
         The shares of the rows to drop; by default ten from 0.05 to 0.75, as in bootnet.
     n_draws
         The number of subsamples at each share.
+    test
+        ``"textbook"`` leaves out the comparison of halves, as bootnet does.
     groups, rng
         As in `bootstrap`.
 
@@ -92,6 +113,7 @@ def case_dropping(
     <CaseDropping: 200 subsamples; coefficient of strength 0.75>
     """
     check_function("centrality", centrality, "a correlation")
+    textbook = is_textbook(test)
     recipe, generator = Recipe(corr), np.random.default_rng(rng)
     resampler = Resampler(recipe, groups)
     given = np.linspace(0.05, 0.75, 10).round(3) if shares is None else shares
@@ -108,12 +130,15 @@ def case_dropping(
             f"These are the same for all nodes, so have no order to keep: {listed(flat)}."
         )
 
+    def centralities(one: Correlation) -> Floats:
+        return pd.DataFrame(centrality(one)).reindex(table.index).to_numpy(float)
+
     def draw(share: float, own: np.random.Generator) -> Floats | str:
         try:
-            found = pd.DataFrame(centrality(recipe.on_some(resampler.subsample(1 - share, own))))
+            y = centralities(recipe.on_some(resampler.subsample(1 - share, own)))
         except DEGENERATE as error:
             return str(error)
-        x, y = table.to_numpy(float), found.reindex(table.index).to_numpy(float)
+        x = table.to_numpy(float)
         pairs = enumerate(np.isfinite(x + y).T)
         return np.array([_pearson(x[kept, at], y[kept, at]) for at, kept in pairs])
 
@@ -124,7 +149,10 @@ def case_dropping(
         warn(f"{len(errors):,} subsamples failed, and count as unstable. One said: {min(errors)}")
     index = pd.Index(np.repeat(levels, n_draws), name="dropped")
     rows = [np.full(table.shape[1], np.nan) if isinstance(row, str) else row for row in rows]
-    return CaseDropping(pd.DataFrame(rows, index, table.columns), len(errors))
+    p_values = pd.Series(np.nan, table.columns, name="p")
+    if not textbook:
+        p_values[:] = agreement_of_halves(centralities, recipe, resampler, n_draws, generator)
+    return CaseDropping(pd.DataFrame(rows, index, table.columns), len(errors), p_values)
 
 
 def _pearson(x: Floats, y: Floats) -> float:

@@ -80,9 +80,9 @@ class EdgeStability(Resampled):
     def edges(self) -> pd.DataFrame:
         """The network's edges, and then those found only in resamples, whose `weight` is 0.
 
-        `frequency` is the share of resamples that have the edge. `low` and `high` bound its weight
-        in all but `alpha` of them, with 0 where it is absent. That is an approximate confidence
-        interval only for an edge that is always present, with an unpenalised weight.
+        `frequency` is the share of resamples that have the edge. `low` and `high` are the range of
+        its weight in them, with 0 where it is absent. That is a confidence interval only for an
+        edge that is always present, with an unpenalised weight.
         """
         return self._table.copy()
 
@@ -149,7 +149,7 @@ class ValueStability(Resampled):
 
     @property
     def table(self) -> pd.DataFrame:
-        """Each `value`, and the `low` and `high` ends of all but `alpha` of its resamples."""
+        """Each `value`, and the `low` and `high` ends of its range at the level `alpha`."""
         return self._table.copy()
 
     @property
