@@ -29,13 +29,6 @@ def unit_rows(data: Floats) -> Floats:
     return out
 
 
-def kurtoses(data: Floats) -> Floats:
-    """Give each row's kurtosis, which is 3 for normal data; 0 for a constant."""
-    counts = np.count_nonzero(data == data, axis=1)
-    fourths: Floats = counts * np.nansum(np.square(np.square(unit_rows(data))), axis=1)
-    return fourths
-
-
 def not_normal(data: Floats) -> Bools:
     """Tell which rows are skewed, heavy-tailed or discrete enough to mislead a normal theory.
 

@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from corrkit._columns.shapes import kurtoses, unit_rows
-from corrkit._columns.ties import tied_share
+from corrkit._columns.shapes import unit_rows
 from corrkit._core.inference import Inference, fisher_z
 from corrkit._engine.source import TileSource
 from corrkit._inference.derived import Derived
 from corrkit._runtime.arrays import Bools, Floats, Ints
-
-# Beyond this, kurtosis comes from single values, which the jackknife sees.
-_MOST_EXCESS_KURTOSIS = 5.0
 
 
 class HalfWidths(Derived):
@@ -39,8 +35,7 @@ class HalfWidths(Derived):
         variances = self._inference.textbook_variance(first, second, values)
         doubtful = self._doubtful[first] | self._doubtful[second]
         if self._unseen is not None:
-            widened = self._unseen.widened(variances, first, second, values)
-            variances = np.where(doubtful, widened, variances)
+            variances += np.where(doubtful, self._unseen.variances(first, second, values), 0.0)
         widths: Floats = -ndtri(self._alpha / 2) * np.sqrt(variances)
         # A perfect sample says nothing about its own spread.
         widths[doubtful & np.isnan(fisher_z(values))] = np.nan
@@ -53,30 +48,29 @@ class HalfWidths(Derived):
 
 
 class _UnseenOutliers:
-    """A sample that missed the few outliers of a pair shows no sign of them in its jackknife."""
+    """A sample that missed the few outliers of a pair shows no sign of them in its jackknife.
+
+    So the variance also holds the shift of z from one more sample, at an extreme of both variables.
+    That shift counts as far as single values dominate the variables of the table.
+    """
 
     def __init__(self, rows: Floats) -> None:
-        # The other variables show how heavy the tails of such data are.
-        known = kurtoses(rows)
-        known = known[known > 0]
-        typical = np.quantile(known, 0.75) if len(known) else 3.0
-        self._excess_kurtosis = np.clip(typical - 3, 0, _MOST_EXCESS_KURTOSIS)
         units = unit_rows(rows)
         self._extremes = np.array([np.fmin.reduce(units, axis=1), np.fmax.reduce(units, axis=1)])
-        self._sparse = tied_share(rows) > 0.2
+        # Excess kurtosis over n: 0 for normal data, and near 1 if one value has all the variance.
+        varying = units[self._extremes[1] > 0]
+        dominance = np.nansum(varying**4, axis=1) - 3 / (varying == varying).sum(axis=1)
+        # The quartile and the factor were chosen for coverage, on the tables of the calibration.
+        typical = np.quantile(dominance, 0.75) if len(varying) else 0.0
+        self._weight = float(np.clip(2 * typical, 0, 1))
 
-    def widened(self, variances: Floats, first: Ints, second: Ints, values: Floats) -> Floats:
-        """Add to the textbook variances of Fisher's z."""
-        # For elliptical data the variance grows by a third of the excess kurtosis (Muirhead 1982),
-        # and for independent variables not at all. This goes from one to the other by r = 2/3.
-        wider: Floats = variances * (1 + self._excess_kurtosis * np.abs(values) / 2)
-        # Two sparse variables also get room for one more sample in which both are at an extreme.
+    def variances(self, first: Ints, second: Ints, values: Floats) -> Floats:
+        """Give what to add to the textbook variance of Fisher's z."""
         x = self._extremes[:, None, first]
         y = self._extremes[None, :, second]
         moved = (values + x * y) / np.sqrt((1 + x * x) * (1 + y * y))
-        shifts = np.fmax.reduce(np.abs(fisher_z(moved) - fisher_z(values)), axis=(0, 1))
-        wider += np.where(self._sparse[first] & self._sparse[second], shifts**2, 0.0)
-        return wider
+        shifts: Floats = np.fmax.reduce(np.abs(fisher_z(moved) - fisher_z(values)), axis=(0, 1))
+        return self._weight * shifts**2
 
 
 def _satterthwaite_df(terms: Floats) -> Floats:

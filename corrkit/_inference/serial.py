@@ -79,11 +79,22 @@ def share_left_by(adjustment: Adjustment, residuals: Floats) -> float:
     units = np.nan_to_num(unit_rows(residuals[:: math.ceil(len(residuals) / _N_SURROGATES)]))
     if not len(units := units[units.any(axis=1)]):
         return 1.0
-    amplitudes = np.abs(fft.rfft(units))[np.arange(_N_SURROGATES) % len(units)]
-    # Neighbouring frequencies are averaged: a periodogram's chance peaks would pass for memory.
-    amplitudes = np.sqrt(convolve1d(amplitudes**2, np.ones(5), axis=1))
+
+    def spectra(rows: Floats) -> Floats:
+        # Neighbouring frequencies are summed: a periodogram's chance peaks would pass for memory.
+        powers = np.abs(fft.rfft(np.nan_to_num(unit_rows(rows)))) ** 2
+        smooth: Floats = convolve1d(powers, np.ones(5), axis=1) + 1e-12
+        return smooth
+
+    wanted = spectra(units)[np.arange(_N_SURROGATES) % len(units)]
     noise = fft.rfft(np.random.default_rng(0).standard_normal((_N_SURROGATES, len(seen))))
-    series = np.where(seen, fft.irfft(amplitudes * noise, len(seen)), np.nan)
+    # The fit takes more from some frequencies than from others. The series must start with that
+    # much more, to end with the spectra of the residuals.
+    gains = np.ones(wanted.shape[1])
+    for _ in range(2):
+        series = np.where(seen, fft.irfft(np.sqrt(gains * wanted) * noise, len(seen)), np.nan)
+        cleaned = adjustment.removed_from(series)
+        gains *= np.clip(wanted.mean(axis=0) / spectra(cleaned).mean(axis=0), 1 / 3, 3)
 
     def underestimate(rows: Floats) -> float:
         """Give the variance of r, as a multiple of what Bartlett's formula makes of it."""
@@ -92,7 +103,7 @@ def share_left_by(adjustment: Adjustment, residuals: Floats) -> float:
         rows = np.nan_to_num(unit_rows(rows))
         return float(np.mean((rows @ rows.T)[first, second] ** 2 * (effective - 1)))
 
-    return min(underestimate(series) / max(underestimate(adjustment.removed_from(series)), 1e-9), 1)
+    return min(underestimate(series) / max(underestimate(cleaned), 1e-9), 1)
 
 
 def share_of_score(overlap: TileSource, effective: TileSource, first: Ints, second: Ints) -> Floats:

@@ -53,7 +53,7 @@ _LOADERS = {
     "pregnancy": lambda: read(VALIDATION / "pregnancy/features.csv.gz"),
     "tumours": _tcga,
     "bulk-rna": _bulk_rna,
-    "american-gut": lambda: read(VALIDATION / "american_gut/counts.csv.gz"),
+    "american-gut": lambda: read(VALIDATION / "american_gut/counts.csv.gz", index=[0]),
     "ftse": _ftse,
 }
 #: How the book names each table.
