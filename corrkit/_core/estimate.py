@@ -73,7 +73,7 @@ class Estimate:
         # A table of parameters describes the whole fit, and would be wrong for a part.
         kept = {k: v for k, v in self.parameters.items() if not isinstance(v, pd.DataFrame)}
         basis = self.basis and self.basis.take(members)
-        sampling = self.sampling.without_table()
+        sampling = self.sampling.take(members)
         return replace(
             self, source=source, sampling=sampling, data=data, basis=basis, parameters=kept
         )

@@ -37,7 +37,9 @@ def _check_labels(data: Floats, sampling: Sampling, ranked: bool, split: int | N
     assert sampling.labels is not None
     # Labels that only resemble each other give way to the user's word that rows are independent.
     by_stem = sampling.time_series is None
-    if found := repeated_subjects(data, sampling.labels, ranked, split, by_stem):
+    if found := repeated_subjects(
+        data, sampling.labels, ranked, split, by_stem, sampling.adjustment
+    ):
         code, subjects = found
         raise ValueError(
             f"This counts the {len(subjects):,} rows as independent samples, but their labels name "

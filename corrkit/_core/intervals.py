@@ -63,6 +63,12 @@ class _UnseenOutliers:
         # The quartile and the factor were chosen for coverage, on the tables of the calibration.
         typical = np.quantile(dominance, 0.75) if len(varying) else 0.0
         self._weight = float(np.clip(2 * typical, 0, 1))
+        if len(varying):
+            # A variable that missed its outlier looks tame. The others say how far out one can lie,
+            # up to twice as far as its own extreme.
+            reach = np.abs(self._extremes)
+            usual = np.quantile(reach[:, reach[1] > 0], 0.75, axis=1, keepdims=True)
+            self._extremes = np.sign(self._extremes) * np.clip(usual, reach, 2 * reach)
 
     def variances(self, first: Ints, second: Ints, values: Floats) -> Floats:
         """Give what to add to the textbook variance of Fisher's z."""

@@ -8,22 +8,27 @@ saves them as JSON in a Parquet file.
 import base64
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from corrkit._inference.adjustment import Adjustment
+from corrkit._runtime.arrays import Bools
 
 _NOTE = "corrkit: regressed out"
 
 
-def note_adjustment(table: pd.DataFrame, adjustment: Adjustment | None) -> pd.DataFrame:
-    """Record on a table everything that has been regressed out of it."""
+def note_adjustment(
+    table: pd.DataFrame, adjustment: Adjustment | None, columns: pd.Index | None = None
+) -> pd.DataFrame:
+    """Record on a table everything that has been regressed out of it, or of some `columns`."""
     if adjustment is not None:
         buffer = io.BytesIO()
         np.savez_compressed(
             buffer,
-            rows=_row_keys(table.index),
+            rows=_keys(table.index),
+            columns=_keys(table.columns if columns is None else columns),
             design=adjustment.design,
             curvature=adjustment.curvature,
         )
@@ -35,14 +40,33 @@ def noted_adjustment(table: pd.DataFrame) -> Adjustment | None:
     """Read the record, for the rows that the table has now."""
     if _NOTE not in table.attrs:
         return None
-    with np.load(io.BytesIO(base64.b64decode(table.attrs[_NOTE]))) as stored:
+    with _opened(table) as stored:
         keys = pd.Index(stored["rows"])
         adjustment = Adjustment(stored["design"], stored["curvature"])
-    places = keys.get_indexer(pd.Index(_row_keys(table.index)))
-    if (places >= 0).all():
-        return adjustment.seen_from(places)
-    # The rows were renamed. If they are no longer as many, they may not be samples at all.
-    return adjustment if len(table) == len(keys) else None
+    places = keys.get_indexer(pd.Index(_keys(table.index)))
+    known = places >= 0
+    if known.any() and (known.all() or len(table) != len(keys)):
+        return adjustment.seen_from(places[known]).spread_over(known)
+    if np.isin(_keys(table.columns), keys).all() and len(table) != len(keys):
+        # The table was transposed, and its rows are the variables.
+        return None
+    # The rows were renamed. Their order is the best guess, and the number of covariates holds.
+    by_position = np.arange(len(table)) < len(keys)
+    return adjustment.seen_from(np.flatnonzero(by_position)).spread_over(by_position)
+
+
+def added_later(table: pd.DataFrame, adjustment: Adjustment) -> Bools:
+    """Tell which columns the record does not name, and which are no residuals by their values."""
+    if _NOTE not in table.attrs:
+        return np.zeros(table.shape[1], bool)
+    with _opened(table) as stored:
+        added: Bools = ~np.isin(_keys(table.columns), stored["columns"])
+    added[added] = ~adjustment.leaves_whole(np.ascontiguousarray(table.to_numpy()[:, added].T))
+    return added
+
+
+def _opened(table: pd.DataFrame) -> Any:
+    return np.load(io.BytesIO(base64.b64decode(table.attrs[_NOTE])))
 
 
 def shared_adjustment(tables: Sequence[pd.DataFrame]) -> Adjustment | None:
@@ -64,7 +88,7 @@ def any_adjustment(tables: Sequence[pd.DataFrame]) -> Adjustment | None:
     return joined
 
 
-def _row_keys(labels: pd.Index) -> np.ndarray:
-    """Give each row a number that follows from its label, and from which repeat of it this is."""
+def _keys(labels: pd.Index) -> np.ndarray:
+    """Give each label a number that follows from it, and from which repeat of it this is."""
     hashes = pd.Series(pd.util.hash_pandas_object(labels).to_numpy())
     return hashes.to_numpy() + hashes.groupby(hashes).cumcount().to_numpy(np.uint64)

@@ -89,8 +89,7 @@ class Recipe:
         kind = old.kind
         assert kind is not None
         sampling = old.sampling.of_draw(rows.shape[1], picked)
-        if sampling.adjustment is not None:
-            rows = sampling.adjustment.removed_from(rows)
+        rows = sampling.adjusted(rows)
         filled = without_empty_samples(rows)
         survey = Survey(filled, old.min_overlap, None)
         source = kind.lazy_matrix(filled, survey, old.min_overlap)

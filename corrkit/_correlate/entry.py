@@ -8,12 +8,11 @@ from corrkit._columns.holes import Survey, without_empty_samples
 from corrkit._core.correlation import Correlation, CrossCorrelation
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import node_labels
-from corrkit._core.record import shared_adjustment
 from corrkit._core.split_ties import check_ranks_are_safe
 from corrkit._core.subjects import SubjectsLike
 from corrkit._core.tables import TableLike, as_aligned_tables
 from corrkit._correlate.checks import check_levels, check_measurements, report, require_room
-from corrkit._correlate.rows import adjusted_tables, repeated_measures
+from corrkit._correlate.rows import adjusted_tables, recorded_adjustment, repeated_measures
 from corrkit._inference.sampling import Sampling
 from corrkit._kinds.methods import KINDS, Method
 from corrkit._runtime.options import check_choice, check_count, check_flag
@@ -139,8 +138,9 @@ def correlate(
     if textbook:
         for table in tables:
             table.attrs = {}
+    unadjusted = None
     if covariates is None:
-        adjustment = shared_adjustment(tables)
+        adjustment, unadjusted = recorded_adjustment(tables)
     else:
         tables, adjustment = adjusted_tables(inputs, tables, covariates, kind)
         kind = kind.of_residuals()
@@ -163,6 +163,7 @@ def correlate(
         subjects=repeated_measures(subjects, samples),
         subjects_known=subjects is not None,
         recorded=adjustment,
+        unadjusted=unadjusted,
         # Tied answers can lose a direction by chance, and are never residuals.
         table=None if textbook or kind.most_levels else rows,
         textbook=textbook,

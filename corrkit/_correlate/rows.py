@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from corrkit._core.record import shared_adjustment
+from corrkit._core.record import added_later, shared_adjustment
 from corrkit._core.split_ties import check_ranks_are_safe
 from corrkit._core.subjects import SubjectsLike, subject_codes
 from corrkit._core.tables import TableLike, is_labelled
 from corrkit._inference.adjustment import Adjustment
 from corrkit._kinds.kind import Kind
-from corrkit._runtime.arrays import Ints
+from corrkit._runtime.arrays import Bools, Ints
 from corrkit.prepare._regression import residuals_of
 
 
@@ -41,6 +41,17 @@ def adjusted_tables(
     ]
     earlier = shared_adjustment([_on_rows(table, residuals.index) for table in tables])
     return parts, adjustment.joined(earlier)
+
+
+def recorded_adjustment(tables: list[pd.DataFrame]) -> tuple[Adjustment | None, Bools | None]:
+    """Give what earlier steps regressed out, and which variables, if any, were added since."""
+    adjustment = shared_adjustment(tables)
+    if adjustment is None:
+        return None, None
+    added = np.concatenate([added_later(table, adjustment) for table in tables])
+    if added.all():
+        return None, None
+    return adjustment, added if added.any() else None
 
 
 def repeated_measures(subjects: SubjectsLike, rows: pd.Index) -> Ints | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from corrkit._columns.shapes import unit_rows
 from corrkit._inference.least_squares import Fit, centre, residual_columns, scale
-from corrkit._runtime.arrays import Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats, Ints
 
 # A direction that lies less than this much within some rows takes next to nothing from them.
 _LEAST_SHARE = 1 / 3
@@ -46,6 +46,18 @@ class Adjustment:
         """The degrees of freedom that the covariates took, beside that of the mean."""
         return len(self.basis.T)
 
+    def spans(self, groups: Ints) -> bool:
+        """Tell whether the mean of each group of samples was removed."""
+        means = np.cos(np.arange(groups.max() + 1.0) ** 2)[groups]
+        used = self.design.any(axis=1)
+        left = Fit(centre(self.basis[used])).residuals(centre(means[used, None]))
+        return bool(np.linalg.norm(left) < 0.01 * np.linalg.norm(means))
+
+    def leaves_whole(self, rows: Floats) -> Bools:
+        """Tell which rows have no part along the covariates, as their residuals have not."""
+        whole: Bools = _largest_cosines(rows, self.basis) < 1e-9
+        return whole
+
     def joined(self, other: "Adjustment | None") -> "Adjustment":
         """Describe a table from which both were removed."""
         if other is None:
@@ -70,10 +82,19 @@ class Adjustment:
         directions, sizes, _ = np.linalg.svd(self.basis[kept], full_matrices=False)
         return Adjustment(directions[:, sizes**2 > _LEAST_SHARE], self.curvature[kept])
 
+    def spread_over(self, present: Bools) -> "Adjustment":
+        """Describe a longer table, in which these are the `present` rows."""
+        if present.all():
+            return self
+        parts = [np.zeros((len(present), own.shape[1])) for own in (self.design, self.curvature)]
+        parts[0][present] = self.design
+        parts[1][present] = self.curvature
+        return Adjustment(*parts)
+
     def removed_from(self, rows: Floats, *, for_test: bool = False) -> Floats:
         """Give the residuals of each row, or the very same array if they are that already."""
         basis = self.tested_basis if for_test else self.basis
-        if np.abs(np.nan_to_num(unit_rows(rows)) @ basis).max(initial=0) < 1e-9:
+        if _largest_cosines(rows, basis).max(initial=0) < 1e-9:
             return rows
 
         def residuals(values: Floats, samples: Ints) -> Floats:
@@ -101,6 +122,11 @@ class Adjustment:
             errors[missing] = 0.0
         errors[missing] = np.nan
         return errors
+
+
+def _largest_cosines(rows: Floats, basis: Floats) -> Floats:
+    cosines: Floats = np.abs(np.nan_to_num(unit_rows(rows)) @ basis).max(axis=1, initial=0)
+    return cosines
 
 
 def _basis(design: Floats) -> Floats:

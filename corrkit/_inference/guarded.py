@@ -4,25 +4,23 @@ Each guard is a valid test where its own fault occurs, and a pair gets the large
 p-value is under the plain one, and only the pairs that pass the plain test need the guards.
 """
 
-import math
 from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
-from corrkit._columns.shapes import not_normal, unit_rows
-from corrkit._engine.product import dot_pairs
+from corrkit._columns.shapes import not_normal
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
+from corrkit._inference.correlations import Correlations
 from corrkit._inference.permutation import PermutationTest
 from corrkit._inference.sample import Sample
 from corrkit._inference.serial import WeakenedTest, share_of_score
 from corrkit._inference.skew import Skew
+from corrkit._inference.strata_guard import BothStrata
 from corrkit._inference.student import StudentTest, student_score
-from corrkit._inference.subjects import Strata, sums_by_subject
 from corrkit._inference.volatility import Volatility
 from corrkit._runtime.arrays import Floats, Ints
-from corrkit._runtime.compiled import compiled
 
 #: A p-value above this is no finding at any level in use, and is left as it is.
 LARGEST_GUARDED = 0.1
@@ -116,24 +114,12 @@ def _guarded(plain: PairTest, sample: Sample, judge_shapes: bool) -> PairTest:
         return plain
     guards = shape_guards(sample.scores, sample, skew=judge_shapes)
     if has_subjects:
-        guards.append(_BothStrata(sample.strata))
+        guards.append(BothStrata(sample.strata))
     if sample.scores is sample.data:
         return GuardedTest(plain, guards) if guards else plain
     if judge_shapes:
         guards.append(_Student(sample))
-    return GuardedTest(plain, guards, _Correlations(sample.scores))
-
-
-class _Correlations:
-    """Pearson's correlation of some pairs of rows."""
-
-    def __init__(self, rows: Floats) -> None:
-        self._units = unit_rows(rows)
-
-    def __call__(self, first: Ints, second: Ints) -> Floats:
-        out = np.empty(len(first))
-        _correlate(self._units, first, second, out)
-        return out
+    return GuardedTest(plain, guards, Correlations(sample.scores))
 
 
 class _Student:
@@ -165,69 +151,3 @@ class _Weakened:
             return scores
         shares = share_of_score(self._overlap, self._effective, first, second)
         return scores * np.maximum(shares, 1e-300)
-
-
-class _BothStrata:
-    """Tests between subjects and within them apart, and pools the two scores (Stouffer's method).
-
-    Two skewed variables can owe their correlation to one unusual subject, whose rows would
-    otherwise count as several coincidences.
-    """
-
-    def __init__(self, strata: Strata) -> None:
-        self._strata = strata
-        self._marked = not_normal(strata.means) | not_normal(strata.within)
-        self._parts = [
-            (_Correlations(rows), Skew(rows, self._marked), (rows == rows).sum(axis=1), df)
-            for rows, df in ((strata.means, strata.between_df), (strata.within, strata.within_df))
-        ]
-        # Two variables that vary most within the same subjects correlate more by chance.
-        squares = sums_by_subject(unit_rows(strata.within) ** 2, strata.subjects)
-        within_df = np.maximum(strata.counts - 1, 0)
-        shares = np.maximum(within_df, 1) / np.maximum(within_df.sum(axis=1, keepdims=True), 1)
-        self._spreads = squares / np.sqrt(shares)
-        self.cost = 2 * Skew.cost + 4 * len(strata.subjects)
-
-    def scores(self, first: Ints, second: Ints, values: Floats) -> Floats:
-        out = np.full(len(first), np.inf)
-        odd = np.flatnonzero(self._marked[first] | self._marked[second])
-        first, second = first[odd], second[odd]
-        signed = []
-        for correlate, skew, counts, df in self._parts:
-            r = correlate(first, second)
-            pair_df = np.minimum(df[first], df[second])
-            share = np.minimum(
-                pair_df / np.maximum(np.minimum(counts[first], counts[second]) - 1, 1), 1
-            )
-            by_pairing = skew.scores(first, second, r) * np.sqrt(share)
-            signed.append(
-                np.sign(r) * np.minimum(student_score(np.abs(r), pair_df + 1), by_pairing)
-            )
-        inflation = np.empty(len(first))
-        dot_pairs(self._spreads, first, second, inflation)
-        signed[1] /= np.sqrt(np.maximum(inflation, 1))
-        variances = np.array(self._strata.variances(first, second)) + 1e-300
-        pooled = (np.sqrt(variances / variances.sum(axis=0)) * signed).sum(axis=0)
-        out[odd] = np.maximum(pooled * np.sign(values[odd]), 0)
-        return out
-
-
-@compiled
-def _correlate(units: Floats, first: Ints, second: Ints, out: Floats) -> None:
-    """Correlate unit rows on the samples that they share; 0 if one is constant there."""
-    for at in range(len(out)):
-        x = units[first[at]]
-        y = units[second[at]]
-        n = sum_x = sum_y = xx = yy = xy = 0.0
-        for k in range(len(x)):
-            product = x[k] * y[k]
-            if product == product:
-                n += 1
-                sum_x += x[k]
-                sum_y += y[k]
-                xx += x[k] * x[k]
-                yy += y[k] * y[k]
-                xy += product
-        squares = (xx - sum_x * sum_x / n) * (yy - sum_y * sum_y / n)
-        r = (xy - sum_x * sum_y / n) / math.sqrt(squares) if squares > 1e-28 else 0.0
-        out[at] = min(max(r, -1.0), 1.0)

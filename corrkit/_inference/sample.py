@@ -40,9 +40,7 @@ class Sample:
     def scores(self) -> Floats:
         """Values whose Pearson correlation carries the evidence, clear of all covariates."""
         assert self.data is not None
-        scores = self._score(self.data)
-        adjustment = self.sampling.adjustment
-        return scores if adjustment is None else adjustment.removed_from(scores, for_test=True)
+        return self.sampling.adjusted(self._score(self.data), for_test=True)
 
     @cached_property
     def strata(self) -> Strata:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from corrkit._inference.adjustment import Adjustment, revealed_by_rank
-from corrkit._runtime.arrays import Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Sampling:
     subjects_known: bool = False
     #: What is known to have been regressed out.
     recorded: Adjustment | None = None
+    #: The variables that joined the table after that, and still hold the covariates' effects.
+    unadjusted: Bools | None = None
     #: The whole table, one variable a row, if its rank may reveal more.
     table: Floats | None = field(default=None, repr=False)
     #: Whether the user asked for the textbook tests, which take the rows at their word.
@@ -41,9 +44,21 @@ class Sampling:
         """Whether each row counts as one independent sample."""
         return not self.time_series and self.subjects is None and self.adjustment is None
 
-    def without_table(self) -> Self:
-        """Keep what the table reveals, and let go of the table."""
-        return self if self.table is None else replace(self, recorded=self.adjustment, table=None)
+    def adjusted(self, rows: Floats, *, for_test: bool = False) -> Floats:
+        """Regress out of some rows, one for each variable, what their variables have lost."""
+        if self.adjustment is None:
+            return rows
+        residuals = self.adjustment.removed_from(rows, for_test=for_test)
+        if self.unadjusted is None or residuals is rows:
+            return residuals
+        return np.where(self.unadjusted[:, None], rows, residuals)
+
+    def take(self, members: Ints) -> Self:
+        """Describe some of the variables. What the whole table reveals is kept, and it is not."""
+        if self.table is None and self.unadjusted is None:
+            return self
+        unadjusted = None if self.unadjusted is None else self.unadjusted[members]
+        return replace(self, recorded=self.adjustment, unadjusted=unadjusted, table=None)
 
     def of_draw(self, n_samples: int, picked: Ints | None) -> Self:
         """Describe drawn rows. If they are some of the real ones, `picked` says which."""

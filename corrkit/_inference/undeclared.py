@@ -9,6 +9,7 @@ import pandas as pd
 from corrkit._columns.shapes import unit_rows
 from corrkit._columns.ties import tied_share
 from corrkit._columns.transforms import ranks_with_holes
+from corrkit._inference.adjustment import Adjustment
 from corrkit._inference.serial import lag_vectors
 from corrkit._inference.subjects import Strata
 from corrkit._inference.untied import two_sided_log_p
@@ -57,6 +58,9 @@ def drifting(data: Floats, split: int | None) -> Ints:
     suspects = np.flatnonzero(at_lag_one > beyond_chance / 2)
     # The few values that a sparse variable has can be neighbours by chance.
     suspects = suspects[tied_share(data[suspects]) < 0.2]
+    # A counter, or what the rows were sorted by, says nothing of the other variables.
+    steps = np.diff(data[suspects], axis=1)
+    suspects = suspects[(steps > 0).any(axis=1) & (steps < 0).any(axis=1)]
     lags = lag_vectors(data[suspects], ranked=True)
     near = lags[:, 0]
     far = lags[:, 3:7].mean(axis=1)
@@ -68,7 +72,12 @@ def drifting(data: Floats, split: int | None) -> Ints:
 
 
 def repeated_subjects(
-    data: Floats, labels: pd.Index, ranked: bool, split: int | None, by_stem: bool = True
+    data: Floats,
+    labels: pd.Index,
+    ranked: bool,
+    split: int | None,
+    by_stem: bool = True,
+    adjustment: Adjustment | None = None,
 ) -> tuple[str, Ints] | None:
     """Find subjects in the row labels, if taking their rows as independent would mislead.
 
@@ -79,6 +88,8 @@ def repeated_subjects(
         subjects = pd.factorize(owners, use_na_sentinel=False)[0]
         if not 2 < subjects.max() + 1 < len(labels):
             continue
+        if adjustment is not None and adjustment.spans(subjects):
+            continue
         # Exact copies are a resample that the user drew, and stand for independent rows.
         firsts = np.unique(subjects, return_index=True)[1]
         if np.array_equal(data[:100], data[:100, firsts[subjects]], equal_nan=True):
@@ -86,10 +97,7 @@ def repeated_subjects(
 
         def inflation(rows: Floats, first: Ints, second: Ints, subjects: Ints = subjects) -> Floats:
             strata = Strata(ranks_with_holes(rows) if ranked else rows, subjects, None)
-            between, within = strata.variances(first, second)
-            total_df = strata.between_df + strata.within_df
-            factors: Floats = (between + within) * np.minimum(total_df[first], total_df[second])
-            return np.fmax(factors, 1e-3)
+            return np.fmax(strata.inflation(first, second), 1e-3)
 
         if _rate_beyond(_MOST_WITH_LABELS, inflation, data, split) is not None:
             return code, subjects

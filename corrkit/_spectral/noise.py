@@ -120,8 +120,10 @@ class NoiseModel:
         scores = standardised(sample)
         seen = ~np.isnan(sample.data).all(axis=0)
         subjects = sample.sampling.subjects
+        keep_order = serial
         if subjects is not None:
             subjects = subjects[seen]
+            keep_order = serial or sample.counts().strata.have_own_courses
         basis = None
         if sample.sampling.adjustment is not None:
             basis = sample.sampling.adjustment.basis[seen]
@@ -142,7 +144,7 @@ class NoiseModel:
                 [np.roll(x, rng.integers(len(x))) if serial else rng.permutation(x) for x in own]
             )
             if subjects is not None:
-                scrambled = scrambled_by_subject(scores[order], subjects, rng)
+                scrambled = scrambled_by_subject(scores[order], subjects, keep_order, rng)
             if basis is not None:
                 scrambled = _without(scrambled, basis)
             if linear:

@@ -33,6 +33,9 @@ def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
     defined = (first != second) & ~np.isnan(values)
     first, second, values = first[defined], second[defined], values[defined]
 
+    if len(values) <= _FEWEST_GAINED:
+        return
+
     def count_passing(p: Floats) -> int:
         return int(np.count_nonzero(false_discovery_rates(p) <= alpha))
 

@@ -35,7 +35,8 @@ def combine(tables: Mapping[Any, TableLike]) -> Layered:
     frames = as_aligned_tables({f"layer {name!r}": table for name, table in tables.items()})
     named = [own.add_prefix(f"{name}:") for name, own in zip(tables, frames, strict=True)]
     data = pd.concat(named, axis=1).copy()
-    note_adjustment(data, any_adjustment(frames))
+    is_adjusted = np.repeat([bool(own.attrs) for own in frames], [own.shape[1] for own in frames])
+    note_adjustment(data, any_adjustment(frames), data.columns[is_adjusted])
     check_unique(data.columns, "Once joined, the variables")
     layers = pd.Index(list(tables)).repeat(np.array([own.shape[1] for own in frames]))
     return Layered(data, pd.Series(layers, data.columns, name="layer"))

@@ -83,6 +83,25 @@ def test_residuals_remember_their_covariates(data, covariates, step, tmp_path):
     )
 
 
+def test_the_record_outlives_new_rows_and_new_names(data, covariates):
+    residuals = ck.prepare.regress_out(data, covariates)
+    longer = residuals.reindex([*data.index, "new"])
+    assert first_pair(ck.correlate(longer)) == pytest.approx(first_pair(ck.correlate(residuals)))
+    renamed = residuals.iloc[1:].reset_index(drop=True)
+    assert ck.correlate(renamed).effective_samples().iloc[0, 1] == 35
+    assert ck.correlate(residuals.T).effective_samples().iloc[0, 1] == 6
+
+
+def test_columns_that_are_added_later_keep_their_correlation(data, covariates):
+    table = ck.prepare.regress_out(data, covariates).assign(
+        age=covariates.age, size=covariates.age + data.v0 / 2
+    )
+    for corr in (ck.correlate(table), ck.correlate(table).subset(["size", "v1", "age"])):
+        assert corr.p_values().loc["age", "size"] < 1e-8
+    alone = ck.correlate(table[["age", "size"]]).p_values().iloc[0, 1]
+    assert alone == pytest.approx(stats.pearsonr(table.age, table["size"]).pvalue)
+
+
 def test_the_textbook_test_forgets_them(data, covariates):
     residuals = ck.prepare.regress_out(data, covariates)
     expected = tuple(stats.pearsonr(residuals.v0, residuals.v1))
@@ -184,6 +203,18 @@ def test_saying_that_rows_are_no_time_series_does_not_make_repeats_independent(v
         ck.correlate(visits, time_series=False).p_values()
 
 
+def test_labels_may_repeat_the_subjects_that_were_regressed_out(visits):
+    people = visits.index.get_level_values("person").astype("category")
+    assert ck.correlate(visits, covariates=people).effective_samples().iloc[0, 1] == 35
+
+
+def test_stacked_series_with_their_subjects_give_no_false_edges():
+    runs = pd.concat([ck.simulate.ar1(30, 80, 0.8, rng=seed).data for seed in range(20)])
+    corr = ck.correlate(runs.to_numpy(), subjects=np.repeat(np.arange(20), 30))
+    assert np.mean(upper_triangle(corr.p_values()) < 0.05) < 0.06
+    assert ck.networks.significant(corr).edges.empty
+
+
 def test_labels_that_repeat_for_no_reason_are_not():
     stacked = pd.concat([sample_for("pearson", 20, 30, rng=seed) for seed in range(3)])
     assert ck.correlate(stacked).effective_samples().iloc[0, 1] == 60
@@ -201,6 +232,7 @@ def test_a_few_drifting_variables_are_refused_but_sorted_groups_are_not():
     walks, steps = noise.copy(), noise.copy()
     walks[:, 5:8] = noise[:, 5:8].cumsum(axis=0)
     steps[50:, :20] += 3
+    steps[:, -2:] = np.sort(noise[:, -2:], axis=0)
     with pytest.raises(ValueError, match=r"3 variables, the first in column 6.*time_series=True"):
         ck.correlate(walks).p_values()
     assert ck.correlate(steps).effective_samples().iloc[0, 1] == 100

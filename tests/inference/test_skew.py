@@ -127,3 +127,8 @@ def test_the_user_hears_once_when_ranks_would_find_more():
     assert ck.networks.significant(
         ck.correlate(data.apply(np.random.default_rng(0).permutation))
     ).edges.empty
+
+
+def test_two_skewed_variables_are_too_few_for_advice():
+    data = np.exp(paired_columns(50, 1, 0.9, np.random.default_rng(0)))
+    assert len(ck.networks.significant(ck.correlate(data)).edges) == 1

@@ -82,19 +82,19 @@ def paired_check(method, name):
     )
 
 
-def interval_check(method, name, n_variables=40, n_samples=None, quick_runs=0):
+def interval_check(method, name, n_variables=40, n_samples=None, quick_runs=0, n_rows=None):
     def null(rng, textbook):
         # The table is the population, so its own correlations are the truth.
-        data = part_of(name, n_variables, rng)
+        data = part_of(name, n_variables, rng, n_rows)
         truth = ck.correlate(data, method=method).to_numpy()
         drawn = data.to_numpy()[rng.integers(len(data), size=n_samples or len(data))]
         corr = ck.correlate(drawn, method=method, time_series=False, test=named_test(textbook))
         return coverage_of(corr.confidence_intervals(), truth)
 
     return Check(
-        f"intervals/{method}/{name}",
+        f"intervals/{method}/{name}" + (f"/{n_rows}" if n_rows else ""),
         f"`confidence_intervals`, {PROCEDURES[method]}",
-        f"{TITLES[name]}, resampled",
+        f"{TITLES[name]}, resampled" + (f" from {n_rows} samples" if n_rows else ""),
         ("Correlation.confidence_intervals", "CrossCorrelation.confidence_intervals"),
         null,
         quick_runs=quick_runs,
@@ -131,7 +131,10 @@ CHECKS = [
     paired_check("pearson", "metabolites"),
     paired_check("spearman", "leukemia"),
     interval_check("pearson", "nci60", quick_runs=40),
+    interval_check("pearson", "nci60", n_rows=30),
     interval_check("pearson", "metabolites"),
+    interval_check("pearson", "metabolites", n_rows=45),
+    interval_check("pearson", "cells", n_rows=100),
     interval_check("pearson", "stocks", 20, 250),
     interval_check("pearson", "taxa"),
     interval_check("spearman", "nci60", 30),

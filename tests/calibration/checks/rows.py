@@ -193,6 +193,22 @@ def with_subject_effects(name, sizes, rng):
     return pd.DataFrame(lasting + rng.uniform(0.3, 1.5, data.shape[1]) * passing), subjects
 
 
+def with_own_trends(rng):
+    """Give each of 21 people a real value as their slope over 6 visits."""
+    data, subjects = with_subject_effects("proteins", [6] * 21, rng)
+    slopes = permuted(part_of("proteins", 150, rng), rng)
+    visits = np.tile(np.arange(6) - 2.5, 21)[:, None]
+    return data + 0.5 * visits * ((slopes - slopes.mean()) / slopes.std()).to_numpy()[
+        subjects
+    ], subjects
+
+
+def with_absent_subjects(rng):
+    """Let each variable lack a third of the people."""
+    data, subjects = with_subject_effects("proteins", [3] * 40, rng)
+    return data.mask((rng.random((40, data.shape[1])) < 1 / 3)[subjects]), subjects
+
+
 def subjects_check(label, title, make, method="pearson", quick_runs=0, validation=False):
     def correlate(data, subjects, textbook):
         known = None if textbook else subjects
@@ -286,6 +302,7 @@ CHECKS = [
     adjusted_check("covariates", "ten", "leukemia", "kendall"),
     adjusted_check("covariates", "visits", "nci60", "bicor"),
     confounded_ranks_check("covariates", "spearman"),
+    confounded_ranks_check("covariates", "kendall"),
     confounded_ranks_check("regress_out", "spearman", quick_runs=4),
     fmri_check("pain", 0),
     fmri_check("pain", 24),
@@ -312,6 +329,10 @@ CHECKS = [
         "NCI-60 values for 17 people and for their 3 visits",
         lambda rng: with_subject_effects("nci60", [3] * 17, rng),
         "spearman",
+    ),
+    subjects_check("trends", "Protein values for 21 people, each with a trend", with_own_trends),
+    subjects_check(
+        "absent", "Protein values for 40 people, with some absent", with_absent_subjects
     ),
     refusal_check(
         "undeclared/subjects",
