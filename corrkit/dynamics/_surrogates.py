@@ -35,6 +35,7 @@ class Surrogates:
         self._phases = phases(series, shared=True)
         # One filter for all series leaves the correlations between them as they are.
         self._memory = Memory(series, pooled=True)
+        self.has_memory = longest_lag(series) > 0
         self._block_length = 1 + longest_lag(self._memory.remove(series))
 
     def with_random_phases(self, rng: np.random.Generator) -> Floats:
@@ -65,20 +66,23 @@ def stationary_values(
         drawn = [run.with_random_phases(own) for run in runs]
         return statistic(drawn), _joint_kurtosis(drawn)
 
-    def of_reordered(own: np.random.Generator) -> tuple[float, float]:
-        normal = [run.reordered(run.with_random_phases(own), own) for run in runs]
-        real = [run.reordered(run.scores, own) for run in runs]
-        return statistic(normal), statistic(real)
+    def of_reordered(own: np.random.Generator) -> float:
+        return statistic([run.reordered(run.scores, own) for run in runs])
+
+    def of_reordered_normal(own: np.random.Generator) -> float:
+        return statistic([run.reordered(run.with_random_phases(own), own) for run in runs])
 
     values, kurtoses = np.transpose(list(draws(of_normal, n_draws, rng, "Surrogates")))
     observed_kurtosis = _joint_kurtosis([run.scores for run in runs])
     if assume_normal or observed_kurtosis <= np.median(kurtoses):
         return np.asarray(values)
-    normal, real = np.transpose(list(draws(of_reordered, n_draws, rng, "Surrogates")))
-    # Reordering changes normal series by this factor, only because it changes their spectra.
-    distortion = normal.mean() / values.mean() if normal.any() and values.any() else 1.0
+    reordered = np.array(list(draws(of_reordered, n_draws, rng, "Surrogates")))
+    if any(run.has_memory for run in runs):
+        # Reordering changes normal series too, only because it changes their spectra.
+        distorted = np.mean(list(draws(of_reordered_normal, n_draws, rng, "Surrogates")))
+        reordered *= values.mean() / distorted if distorted else 1.0
     # Heavy tails add to the fluctuation, so no quantile may fall under that of normal series.
-    widened: Floats = np.maximum(np.sort(real / distortion), np.sort(values))
+    widened: Floats = np.maximum(np.sort(reordered), np.sort(values))
     return widened
 
 
