@@ -182,7 +182,8 @@ class RowModels:
     def _tilt(self, sampler: Callable[[float], Sampler]) -> float:
         """Find the memory to add, for draws to have that of the data."""
         summary = partial(persistence, ranked=not self._kind.linear)
-        return matched(sampler, summary, self._rows, self._rng)
+        # Removing confounds a second time takes much of the memory of a filtered series.
+        return matched(sampler, summary, self._rows, self._rng, far=self._adjustment is not None)
 
     def _finish(self, dress: Change, close: bool) -> Change:
         """Give the steps from drawn scores to rows like the real ones, which tuning has to see."""

@@ -5,6 +5,7 @@ which a statistic that averages thousands of pairs would report as a finding.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from corrkit._runtime.draws import draws
 from corrkit.nulls._scrambling import Sampler, unit_scores
 
 _N_DRAWS = 8
+_FURTHEST = 0.95
 
 
 def matched(
@@ -22,14 +24,26 @@ def matched(
     summary: Callable[[Floats], float],
     rows: Floats,
     rng: np.random.Generator,
+    far: bool = False,
 ) -> float:
-    """Find the setting, within ±0.5, at which the draws have on average the summary of `rows`."""
+    """Find the setting, within ±0.5, at which the draws have on average the summary of `rows`.
+
+    If it may lie `far` above 0, the search goes up to 0.95, and takes longer.
+    """
+    from scipy.optimize import brentq
+
     target, seed = summary(rows), int(rng.integers(2**63))
 
+    @cache
     def excess(setting: float) -> float:
         draw = sampler(setting)
         found = draws(lambda own: summary(draw(own)), _N_DRAWS, seed, "Tuning the null model")
         return float(np.mean(list(found))) - target
+
+    if far and excess(0.0) < 0:
+        if excess(_FURTHEST) <= 0:
+            return _FURTHEST
+        return float(brentq(excess, 0.0, _FURTHEST, xtol=0.02))
 
     # Each summary rises smoothly with its setting, so two steps of the secant method will do.
     tried = [(0.0, excess(0.0)), (0.05, excess(0.05))]

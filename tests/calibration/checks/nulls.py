@@ -60,6 +60,13 @@ def given_covariates(data, rng, textbook):
     return ck.correlate(data, covariates=covariates, time_series=False)
 
 
+def cleaned(data, rng, textbook):
+    """Band-pass the series, and remove 24 confounds. The textbook forgets that it did."""
+    confounds = pd.DataFrame(rng.standard_normal((len(data), 24)))
+    data = ck.prepare.clean_signals(data, confounds=confounds, tr=2, high_pass=0.01, low_pass=0.1)
+    return ck.correlate(data, time_series=True, test="textbook" if textbook else "auto")
+
+
 def as_rows(data, rng, textbook):
     return ck.correlate(data, time_series=False)
 
@@ -180,6 +187,14 @@ CHECKS = [
         mean_square,
         rows=as_times,
         loading=0.45,
+    ),
+    check(
+        "phase/cleaned",
+        "fMRI, each region from another person, band-passed, with 24 confounds",
+        partial(regions, "pain"),
+        mean_square,
+        rows=cleaned,
+        loading=0.55,
     ),
     check(
         "rotate/slow",
