@@ -13,18 +13,18 @@ from corrkit._core.display import Result
 from corrkit._core.network import Network
 from corrkit._core.repeat import Recipe, stored
 from corrkit._core.resampling import Resampler
-from corrkit._inference.monte_carlo import (
-    Alternative,
-    Test,
-    check_alternative,
-    is_textbook,
-    monte_carlo,
-    ranges,
-)
+from corrkit._inference.monte_carlo import Alternative, check_alternative, monte_carlo, ranges
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, Attempts
 from corrkit._runtime.messages import listed, warn
-from corrkit._runtime.options import as_statistic, check_alpha, check_count, check_function
+from corrkit._runtime.options import (
+    Test,
+    as_statistic,
+    check_alpha,
+    check_count,
+    check_function,
+    is_textbook,
+)
 from corrkit.nulls._models import Null, fit_null
 
 if TYPE_CHECKING:

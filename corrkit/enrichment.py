@@ -5,7 +5,7 @@ import io
 from collections.abc import Hashable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from corrkit._inference.stratified import overlap_p
 from corrkit._reading.delimited import read_text
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import counted, listed, quoted
-from corrkit._runtime.options import check_choice, check_count
+from corrkit._runtime.options import Test, check_count, is_textbook
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,7 +94,7 @@ def test(
     universe: Iterable[Hashable] | None = None,
     min_size: int = 5,
     max_size: int = 500,
-    test: Literal["auto", "textbook"] = "auto",
+    test: Test = "auto",
 ) -> Enrichment:
     """Test each gene set for over-representation in each group, by the hypergeometric law.
 
@@ -129,7 +129,7 @@ def test(
        overlap  fold      p
     0        3   2.0  0.083
     """
-    check_choice("test", test, ("auto", "textbook"))
+    textbook = is_textbook(test)
     if not isinstance(gene_sets, Mapping):
         raise TypeError("gene_sets must map names to genes, as from ck.enrichment.read_gmt(path).")
     labels = _labels(groups, universe)
@@ -166,7 +166,7 @@ def test(
 
     # Genes with equally many probes form a stratum, within which chance treats all alike.
     n_probes = genes.value_counts()
-    codes = pd.factorize(n_probes)[0] if test == "auto" else np.zeros(len(n_probes), np.int64)
+    codes = np.zeros(len(n_probes), np.int64) if textbook else pd.factorize(n_probes)[0]
     strata = dict(zip(n_probes.index, codes.tolist(), strict=True))
     totals = np.bincount(codes)
     in_groups = _counts_by_stratum(members, strata, table["group"])

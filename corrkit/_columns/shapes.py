@@ -39,12 +39,14 @@ def not_normal(data: Floats) -> Bools:
     ties = np.empty(len(data))
 
     def describe(part: slice) -> None:
-        ordered = np.sort(data[part], axis=1)
-        _standardise(ordered, ordered)
-        _describe(ordered, departures[part], ties[part])
+        units = np.empty(data[part].shape)
+        _standardise(data[part], units)
+        _jarque_bera(units, departures[part])
+        # Sorting is the slow step, and a few thousand values tell how often two of them tie.
+        _tie_chances(np.sort(units[:, :: math.ceil(data.shape[1] / 2000)], axis=1), ties[part])
 
     run_in_chunks(describe, len(data), width=data.shape[1], label="Checking shapes")
-    varies = ties < 1
+    varies = departures == departures
     discrete: Bools = varies & (ties > _MOST_TIES)
     # The statistic has a standard deviation of up to 4, so this is two standard errors.
     by_chance = 2.1 + 8 / math.sqrt(max(varies.sum(), 1))
@@ -97,31 +99,38 @@ def _standardise(data: Floats, out: Floats) -> None:
 
 
 @compiled
-def _describe(ordered: Floats, departures: Floats, ties: Floats) -> None:
-    """Give each sorted unit row's Jarque–Bera statistic, and the chance that two values tie."""
-    for row in range(len(ordered)):
-        x = ordered[row]
+def _jarque_bera(units: Floats, out: Floats) -> None:
+    """Write each unit row's Jarque–Bera statistic; NaN for a constant."""
+    for row in range(len(units)):
         n = 0.0
         cubes = 0.0
         fourths = 0.0
-        tied_pairs = 0.0
-        run = 0
-        for k in range(len(x)):
-            if x[k] != x[k]:
-                break
-            n += 1
-            cubes += x[k] ** 3
-            fourths += x[k] ** 4
-            run = run + 1 if k and x[k] == x[k - 1] else 0
-            tied_pairs += run
-        ties[row] = tied_pairs / (n * (n - 1) / 2) if n > 1 else 1.0
-        departures[row] = 0.0
-        if n > 3 and ties[row] < 1:
+        for value in units[row]:
+            if value == value:
+                n += 1
+                cubes += value**3
+                fourths += value**4
+        out[row] = 0.0 if fourths > 0 else math.nan
+        if n > 3 and fourths > 0:
             # The exact moments of skewness and kurtosis in normal samples (Urzúa 1996).
             skew_variance = 6 * (n - 2) / ((n + 1) * (n + 3))
             excess = n * fourths - 3 * (n - 1) / (n + 1)
             excess_variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
-            departures[row] = n * cubes**2 / skew_variance + excess**2 / excess_variance
+            out[row] = n * cubes**2 / skew_variance + excess**2 / excess_variance
+
+
+@compiled
+def _tie_chances(ordered: Floats, out: Floats) -> None:
+    """Write the chance that two values of each sorted row are equal."""
+    for row in range(len(ordered)):
+        x = ordered[row]
+        n = np.count_nonzero(x == x)
+        tied_pairs = 0
+        run = 0
+        for k in range(1, n):
+            run = run + 1 if x[k] == x[k - 1] else 0
+            tied_pairs += run
+        out[row] = tied_pairs / (n * (n - 1) / 2) if n > 1 else 1.0
 
 
 @compiled

@@ -1,6 +1,6 @@
 """The public entry: check the tables, and choose the tile source."""
 
-from typing import Literal, TypeAlias, get_args, overload
+from typing import overload
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from corrkit._correlate.checks import check_levels, check_measurements, report, 
 from corrkit._correlate.rows import adjusted_tables, recorded_adjustment, repeated_measures
 from corrkit._inference.sampling import Sampling
 from corrkit._kinds.methods import KINDS, Method
-from corrkit._runtime.options import check_choice, check_count, check_flag
-
-Test: TypeAlias = Literal["auto", "textbook"]
+from corrkit._runtime.options import Test, check_choice, check_count, check_flag, is_textbook
 
 
 @overload
@@ -124,7 +122,7 @@ def correlate(
     check_choice("method", method, KINDS)
     if isinstance(other, str) and other in KINDS:
         raise TypeError(f"The second argument is another table; use method={other!r}.")
-    check_choice("test", test, get_args(Test))
+    textbook = is_textbook(test)
     min_overlap = check_count("min_overlap", min_overlap, 2)
     if time_series is not None:
         time_series = check_flag("time_series", time_series)
@@ -134,7 +132,6 @@ def correlate(
         check_ranks_are_safe(*inputs.values())
     tables = as_aligned_tables(inputs)
     check_measurements(tables, min_overlap)
-    textbook = test == "textbook"
     if textbook:
         for table in tables:
             table.attrs = {}

@@ -8,13 +8,6 @@ from corrkit._runtime.arrays import Floats
 from corrkit._runtime.options import check_choice
 
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
-Test: TypeAlias = Literal["auto", "textbook"]
-
-
-def is_textbook(test: object) -> bool:
-    """Tell whether the usual method is asked for, in place of the calibrated one."""
-    check_choice("test", test, ("auto", "textbook"))
-    return test == "textbook"
 
 
 def check_alternative(alternative: object) -> None:

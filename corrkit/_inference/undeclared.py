@@ -56,6 +56,8 @@ def drifting(data: Floats, split: int | None) -> Ints:
 
     run_in_chunks(screen, len(data), width=n, label="Autocorrelations")
     suspects = np.flatnonzero(at_lag_one > beyond_chance / 2)
+    if len(suspects) < 2:
+        return none
     # The few values that a sparse variable has can be neighbours by chance.
     suspects = suspects[tied_share(data[suspects]) < 0.2]
     # A counter, or what the rows were sorted by, says nothing of the other variables.

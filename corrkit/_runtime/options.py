@@ -2,8 +2,11 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Literal, TypeAlias
 
 import numpy as np
+
+Test: TypeAlias = Literal["auto", "textbook"]
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
@@ -59,3 +62,9 @@ def as_statistic(name: str, value: object) -> float:
             ".mean()."
         )
     return float(np.asarray(value))
+
+
+def is_textbook(test: object) -> bool:
+    """Tell whether the usual method is asked for, in place of the calibrated one."""
+    check_choice("test", test, ("auto", "textbook"))
+    return test == "textbook"

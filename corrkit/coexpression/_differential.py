@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.monte_carlo import share_reaching
 from corrkit._runtime.arrays import Floats, Ints, Seed
 from corrkit._runtime.draws import draws
-from corrkit._runtime.options import check_choice
+from corrkit._runtime.options import Test, is_textbook
 from corrkit.coexpression._preservation import shared_genes, unit_vectors
 
 # Standard scores that are closer than this are tied.
@@ -28,7 +27,7 @@ def differential(
     corr_a: CorrelationLike,
     corr_b: CorrelationLike,
     *,
-    test: Literal["auto", "textbook"] = "auto",
+    test: Test = "auto",
     n_draws: int = 999,
     rng: Seed = None,
 ) -> pd.DataFrame:
@@ -71,14 +70,14 @@ def differential(
     >>> ck.coexpression.differential(a.groups, *corrs, rng=0).p.tolist()
     [0.001]
     """
-    check_choice("test", test, ("auto", "textbook"))
+    textbook = is_textbook(test)
     corrs = as_correlation(corr_a), as_correlation(corr_b)
     for corr in corrs:
         rows_behind(corr).inference(None)
         if corr.time_series or corr.method != corrs[0].method:
             raise ValueError("This needs two correlations of one kind, and independent samples.")
     genes = shared_genes(*corrs)
-    robust = test == "auto"
+    robust = not textbook
     scores = _robust_scores(corrs, genes) if robust else [_scores(corr, genes) for corr in corrs]
     pooled = np.hstack(scores)
     n_first = scores[0].shape[1]

@@ -12,6 +12,7 @@ from corrkit._correlate import correlate
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.sampling import Sampling
 from corrkit._kinds.methods import Method
+from corrkit._runtime.options import Test
 from corrkit.coexpression._modules import Modules, check_modules
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def traits(
     data: pd.DataFrame | pd.Series,
     *,
     method: Method = "pearson",
-    test: Literal["auto", "textbook"] = "auto",
+    test: Test = "auto",
 ) -> ModuleTraits:
     """Correlate each eigengene with each trait, corrected for all pairs by Benjamini–Hochberg.
 

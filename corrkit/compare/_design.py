@@ -1,7 +1,7 @@
 """Who is compared with whom, given what."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from corrkit._core.tables import as_table, indicators
 from corrkit._inference.monte_carlo import Alternative
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.messages import listed
-from corrkit._runtime.options import check_choice, check_flag
+from corrkit._runtime.options import Test, check_flag, is_textbook
 from corrkit.compare._models import OneSample, Student, Welch, null_summaries
 from corrkit.compare._people import (
     Subjects,
@@ -27,7 +27,6 @@ from corrkit.compare._people import (
 
 Group: TypeAlias = Iterable[CorrelationLike]
 Covariates: TypeAlias = Table | tuple[Table, Table] | None
-Test: TypeAlias = Literal["auto", "textbook"]
 
 
 class Design:
@@ -42,7 +41,7 @@ class Design:
         subjects: Subjects,
         test: Test,
     ) -> None:
-        check_choice("test", test, ("auto", "textbook"))
+        textbook = is_textbook(test)
         self._paired = check_flag("paired", paired)
         self.corrs, labels = as_correlations(group_a, "group_a")
         self.variables = self.corrs[0].variables
@@ -70,7 +69,7 @@ class Design:
                 for start, people, own in zip((0, self.n_a), self._people, owners, strict=False)
             ]
         )
-        self._model = self._choose_model(covariates, test)
+        self._model = self._choose_model(covariates, textbook)
 
     def _check_people(self, guess: bool) -> None:
         """Check that people are independent, but for pairs. With `guess`, read their labels too."""
@@ -93,18 +92,18 @@ class Design:
                 f"Both groups have {listed(both, 5)}; for the same people, use paired=True."
             )
 
-    def _choose_model(self, covariates: Covariates, test: Test) -> Student | OneSample | Welch:
+    def _choose_model(self, covariates: Covariates, textbook: bool) -> Student | OneSample | Welch:
         one_sample = self._paired or len(self._people) == 1
         n = self.n_a if one_sample else sum(map(len, self._people))
         nuisance = np.empty((n, 0)) if covariates is None else self._covariates(covariates)
         if one_sample:
             student = Student(None, nuisance)
-            return student if test == "textbook" else OneSample(student)
+            return student if textbook else OneSample(student)
         in_first = np.arange(n) < self.n_a
         student = Student(in_first, nuisance)
         welch = Welch(student, in_first)
         # A single case has no variance of its own; the question is whether it is like the others.
-        return student if test == "textbook" or welch.dfs.min() < 1e-6 else welch
+        return student if textbook or welch.dfs.min() < 1e-6 else welch
 
     def _covariates(self, covariates: Table | tuple[Table, Table]) -> Floats:
         table = as_table(indicators(pd.concat(self._covariate_rows(covariates))), "covariates")

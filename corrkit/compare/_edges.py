@@ -13,9 +13,15 @@ from corrkit._engine.ranking import strongest_first
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.monte_carlo import Alternative, check_alternative, directed
 from corrkit._runtime.arrays import Bools, Floats, Seed
-from corrkit._runtime.options import check_alpha, check_choice, check_flag, check_number
+from corrkit._runtime.options import (
+    Test,
+    check_alpha,
+    check_choice,
+    check_flag,
+    check_number,
+)
 from corrkit.compare._components import component_of_each, enhanced
-from corrkit.compare._design import Covariates, Design, Group, Test
+from corrkit.compare._design import Covariates, Design, Group
 from corrkit.compare._models import family_wise_p
 from corrkit.compare._people import Subjects
 

@@ -13,9 +13,9 @@ from corrkit._engine.ranking import By
 from corrkit._inference.monte_carlo import Alternative, check_alternative, directed
 from corrkit._runtime.arrays import Seed
 from corrkit._runtime.messages import listed
-from corrkit._runtime.options import check_function
+from corrkit._runtime.options import Test, check_function
 from corrkit._runtime.threads import in_turn
-from corrkit.compare._design import Covariates, Design, Group, Test
+from corrkit.compare._design import Covariates, Design, Group
 from corrkit.compare._edges import GroupTest
 from corrkit.compare._models import family_wise_p
 from corrkit.compare._people import Subjects

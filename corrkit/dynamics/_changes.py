@@ -8,10 +8,10 @@ import pandas as pd
 
 from corrkit._core.sequences import fisher
 from corrkit._core.tables import TableLike
-from corrkit._inference.monte_carlo import Test, is_textbook, share_reaching
+from corrkit._inference.monte_carlo import share_reaching
 from corrkit._runtime.arrays import Floats, Ints, Seed
 from corrkit._runtime.messages import warn
-from corrkit._runtime.options import check_alpha, check_count
+from corrkit._runtime.options import Test, check_alpha, check_count, is_textbook
 from corrkit.dynamics._surrogates import Surrogates, stationary_values
 from corrkit.dynamics._windows import (
     Runs,

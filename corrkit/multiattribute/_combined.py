@@ -18,7 +18,7 @@ from corrkit._inference.guarded import LARGEST_GUARDED
 from corrkit._inference.sampling import Sampling
 from corrkit._inference.student import student_p
 from corrkit._runtime.arrays import Floats, Ints
-from corrkit._runtime.options import check_choice
+from corrkit._runtime.options import Test, check_choice, is_textbook
 from corrkit.multiattribute._guarded import GuardedBartlett
 from corrkit.multiattribute._roots import Roots
 from corrkit.multiattribute._tables import Attributes, as_rows, stacked
@@ -130,7 +130,7 @@ def combined(
     tables: Mapping[Any, TableLike],
     how: Literal["max", "min"] = "max",
     *,
-    test: Literal["auto", "textbook"] = "auto",
+    test: Test = "auto",
     time_series: bool | None = None,
     subjects: Literal[False] | None = None,
 ) -> CombinedCorrelation:
@@ -156,8 +156,8 @@ def combined(
     -0.9
     """
     check_choice("how", how, ("max", "min"))
-    check_choice("test", test, ("auto", "textbook"))
-    values, nodes, sampling = stacked(tables, time_series, subjects, test == "textbook")
+    textbook = is_textbook(test)
+    values, nodes, sampling = stacked(tables, time_series, subjects, textbook)
     source = _Combined(values, nodes, list(tables), how, sampling)
     estimate = Attributes(
         source,

@@ -6,7 +6,6 @@ on the same scales.
 
 from functools import partial
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from corrkit import networks
 from corrkit._core.network import Network
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._runtime.arrays import Bools, Floats
-from corrkit._runtime.options import check_choice
+from corrkit._runtime.options import Test, is_textbook
 from corrkit.multiattribute._canonical import CanonicalCorrelation, check_canonical
 from corrkit.multiattribute._classes import for_edges, leading_signs, unit_weights
 from corrkit.multiattribute._whitening import Whitened
@@ -25,7 +24,7 @@ def homogeneous(
     corr: CanonicalCorrelation,
     net: Network | None = None,
     *,
-    test: Literal["auto", "textbook"] = "auto",
+    test: Test = "auto",
 ) -> pd.DataFrame:
     """Fit one set of weights for both ends of each pair, and test whether that is enough.
 
@@ -53,15 +52,15 @@ def homogeneous(
     ['source', 'target', 'canonical', 'weight_gene', 'weight_protein', 'p', 'q']
     """
     names = check_canonical(corr).attributes
-    check_choice("test", test, ("auto", "textbook"))
+    textbook = is_textbook(test)
     inference = corr._estimate.inference(None)
     if corr.time_series or len(names) < 2:
         raise ValueError("This test needs at least two attributes, and independent samples.")
     net = networks.full(corr) if net is None else net
-    adjustment = inference.sampling.adjustment if test == "auto" else None
+    adjustment = None if textbook else inference.sampling.adjustment
     n_lost = adjustment.n_lost if adjustment else 0
     fits = for_edges(corr, net, partial(_fit, n_lost=n_lost), len(names) + 2)
-    if test == "auto":
+    if not textbook:
         by_node = np.asarray(inference.irregular.reshape(len(names), -1).any(axis=0))
         irregular = by_node[corr._estimate.members[corr._rows.get_indexer(net._nodes)]]
         doubtful = irregular[net._ends[0]] | irregular[net._ends[1]]

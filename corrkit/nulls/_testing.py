@@ -9,16 +9,10 @@ import pandas as pd
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.display import Result
 from corrkit._core.repeat import Recipe
-from corrkit._inference.monte_carlo import (
-    Alternative,
-    Test,
-    check_alternative,
-    is_textbook,
-    monte_carlo,
-)
+from corrkit._inference.monte_carlo import Alternative, check_alternative, monte_carlo
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import Attempts, draws
-from corrkit._runtime.options import as_statistic, check_function
+from corrkit._runtime.options import Test, as_statistic, check_function, is_textbook
 from corrkit.nulls._models import Null, fit_null
 
 if TYPE_CHECKING:

@@ -12,11 +12,10 @@ from corrkit._core.partition import Partition
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler, RowGroups
 from corrkit._core.sequences import as_correlations
-from corrkit._inference.monte_carlo import Test, is_textbook
 from corrkit._runtime.arrays import Bools, Ints, Seed
 from corrkit._runtime.draws import Attempts, draws
 from corrkit._runtime.messages import listed, warn
-from corrkit._runtime.options import check_alpha, check_function
+from corrkit._runtime.options import Test, check_alpha, check_function, is_textbook
 from corrkit.stability._results import CommunityStability, EdgeStability, ValueStability
 
 

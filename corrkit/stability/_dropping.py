@@ -11,11 +11,10 @@ from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.display import Result
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler, RowGroups
-from corrkit._inference.monte_carlo import Test, is_textbook
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, draws
 from corrkit._runtime.messages import listed, warn
-from corrkit._runtime.options import check_function, check_number
+from corrkit._runtime.options import Test, check_function, check_number, is_textbook
 from corrkit.stability._halves import agreement_of_halves
 
 if TYPE_CHECKING:

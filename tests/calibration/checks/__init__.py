@@ -12,10 +12,12 @@ SUBJECTS = {
     "Pairs of variables": ["pairs"],
     "Covariates, subjects and time": ["rows"],
     "Differences and intervals": ["differences"],
-    "Layers and attributes": ["between"],
+    "Layers and attributes": ["between", "multiattribute"],
     "Modules and pathways": ["coexpression", "enrichment"],
     "Sparse models and communities": ["graphical", "communities"],
     "Groups of people": ["groups"],
+    "Change over time": ["dynamics"],
+    "Null models and resampling": ["nulls", "stability"],
 }
 
 
