@@ -48,8 +48,8 @@ def not_normal(data: Floats) -> Bools:
     run_in_chunks(describe, len(data), width=data.shape[1], label="Checking shapes")
     varies = departures == departures
     discrete: Bools = varies & (ties > _MOST_TIES)
-    # The statistic has a standard deviation of up to 4, so this is two standard errors.
-    by_chance = 2.1 + 8 / math.sqrt(max(varies.sum(), 1))
+    # The statistic has a standard deviation of up to 4, so this is three standard errors.
+    by_chance = 2.1 + 12 / math.sqrt(max(varies.sum(), 1))
     if not varies.any() or departures[varies].mean() <= by_chance:
         return discrete
     return discrete | (departures > _MOST_FOR_NORMAL)

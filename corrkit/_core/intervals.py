@@ -41,7 +41,10 @@ class HalfWidths(Derived):
         widths[doubtful & np.isnan(fisher_z(values))] = np.nan
         if len(at := np.flatnonzero(doubtful & (widths == widths))):
             jackknife = self._inference.jackknife(first[at], second[at], values[at])
-            df = np.minimum(jackknife.df, _satterthwaite_df(jackknife.terms))
+            df = jackknife.df
+            if self._inference.kind.linear:
+                shared = self._inference.overlap.values(first[at], second[at])
+                df = np.minimum(df, _satterthwaite_df(jackknife.terms, shared))
             measured = -stdtrit(df, self._alpha / 2) * np.sqrt(jackknife.variances)
             widths[at] = np.maximum(widths[at], measured)
         return np.where(widths == widths, widths, np.inf)
@@ -79,10 +82,10 @@ class _UnseenOutliers:
         return self._weight * shifts**2
 
 
-def _satterthwaite_df(terms: Floats) -> Floats:
+def _satterthwaite_df(terms: Floats, n_terms: Floats) -> Floats:
     """Give the degrees of freedom of each row's sum of squares: few, if a few terms make it up."""
     squares = np.square(terms)
     total = squares.sum(axis=1)
-    spread = np.square(squares).sum(axis=1) - total**2 / terms.shape[1]
+    spread = np.square(squares).sum(axis=1) - total**2 / n_terms
     df: Floats = np.maximum(2 * total**2 / np.maximum(spread, 1e-300), 2)
     return df

@@ -5,7 +5,7 @@ p-value is under the plain one, and only the pairs that pass the plain test need
 """
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from corrkit._inference.student import StudentTest, student_score
 from corrkit._inference.volatility import Volatility
 from corrkit._runtime.arrays import Floats, Ints
 
+Correlate: TypeAlias = Callable[[Ints, Ints], Floats]
 #: A p-value above this is no finding at any level in use, and is left as it is.
 LARGEST_GUARDED = 0.1
 
@@ -46,7 +47,7 @@ class GuardedTest(PairTest):
         self,
         plain: PairTest,
         guards: list[Guard],
-        correlate: Callable[[Ints, Ints], Floats] | None = None,
+        correlate: Correlate | None = None,
     ) -> None:
         self._plain = plain
         self._guards = guards
@@ -79,12 +80,15 @@ class GuardedTest(PairTest):
         return p
 
 
-def linear_test(sample: Sample) -> PairTest:
-    """Give Student's test of the coefficient, guarded by tests of the sample's scores."""
+def linear_test(sample: Sample, correlate: Correlate | None = None) -> PairTest:
+    """Give Student's test of the coefficient, guarded by tests of the sample's scores.
+
+    `correlate` gives the correlation of a pair's scores, if they depend on the pair.
+    """
     student = StudentTest(sample.n_samples, sample.effective)
     if sample.sampling.textbook:
         return student
-    return _guarded(student, sample, judge_shapes=True)
+    return _guarded(student, sample, judge_shapes=True, correlate=correlate)
 
 
 def rank_test(test: PermutationTest, sample: Sample) -> PairTest:
@@ -108,7 +112,9 @@ def shape_guards(rows: Floats, sample: Sample, *, skew: bool = True) -> list[Gua
     return [_Weakened(guard, sample) for guard in guards]
 
 
-def _guarded(plain: PairTest, sample: Sample, judge_shapes: bool) -> PairTest:
+def _guarded(
+    plain: PairTest, sample: Sample, judge_shapes: bool, correlate: Correlate | None = None
+) -> PairTest:
     has_subjects = sample.sampling.subjects is not None
     if not (judge_shapes or has_subjects or sample.is_volatile):
         return plain
@@ -119,7 +125,7 @@ def _guarded(plain: PairTest, sample: Sample, judge_shapes: bool) -> PairTest:
         return GuardedTest(plain, guards) if guards else plain
     if judge_shapes:
         guards.append(_Student(sample))
-    return GuardedTest(plain, guards, Correlations(sample.scores))
+    return GuardedTest(plain, guards, correlate or Correlations(sample.scores))
 
 
 class _Student:

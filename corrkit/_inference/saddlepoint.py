@@ -19,8 +19,9 @@ _WIDEST_BIN = 1 / 8
 # The error that a fit of binned values may leave in the log of p, far under that of the bins.
 _ROUGH_TOLERANCE = 2e-2
 # The saddlepoint takes each count to be normal. Outliers that are sure to meet have a count that
-# hardly varies, and under this variance its normal density would be a chance above 1.
-_LEAST_VARIANCE = 1 / (2 * math.pi)
+# hardly varies, and under this variance its normal density would be a chance above 1. The
+# second factor is Stirling's correction for a count of 1, which the density lacks.
+_LEAST_VARIANCE = 1 / (2 * math.pi) * math.exp(-1 / 6)
 
 
 def log_factorials(n: int) -> Floats:

@@ -1,13 +1,14 @@
 """The biweight midcorrelation (Langfelder and Horvath 2012), with WGCNA's defaults."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from corrkit._columns.transforms import by_rows, centre, safe_scale
 from corrkit._engine.product import Cosines, cosine
 from corrkit._engine.significance import PairTest
-from corrkit._engine.source import TileSource
+from corrkit._engine.source import Constant, TileSource
 from corrkit._inference.guarded import linear_test
 from corrkit._inference.sample import Sample
 from corrkit._kinds.kind import Kind, cosines_left_out, fisher_variance, only
@@ -40,9 +41,10 @@ class Biweight(Kind):
         """
         return by_rows(lambda rows, out: _weigh_rows(rows, np.argsort(rows, axis=1), out), data)
 
-    def values(self, first: Ints, second: Ints) -> Floats:
-        out, space = np.empty(len(first)), np.empty((4, self._data.shape[1]))
-        _correlate(self._data, self._order, self._min_overlap, space, first, second, out)
+    def values(self, first: Ints, second: Ints, centred: bool = False) -> Floats:
+        out = np.empty(len(first))
+        space = np.empty((4, self._data.shape[1]))
+        _correlate(self._data, self._order, self._min_overlap, centred, space, first, second, out)
         return out
 
     @staticmethod
@@ -55,7 +57,10 @@ class Biweight(Kind):
 
     @classmethod
     def test(cls, sample: Sample) -> PairTest:
-        return linear_test(sample)
+        if isinstance(sample.overlap, Constant) or sample.sampling.adjustment is not None:
+            return linear_test(sample)
+        # With holes, each pair has weights of its own.
+        return linear_test(sample, partial(cls(sample.filled, 2).values, centred=True))
 
     def variance(
         self, first: Ints, second: Ints, values: Floats, shared: Floats, effective: Floats
@@ -134,6 +139,7 @@ def _correlate(
     data: Floats,
     order: Ints,
     min_overlap: int,
+    centred: bool,
     space: Floats,
     first: Ints,
     second: Ints,
@@ -144,6 +150,9 @@ def _correlate(
         i, j = first[at], second[at]
         n = _weigh(data[i], order[i], data[j], space, x)
         _weigh(data[j], order[j], data[i], space, y)
+        if centred:
+            x -= np.nanmean(x)
+            y -= np.nanmean(y)
         xy = xx = yy = 0.0
         for k in range(len(x)):
             if x[k] == x[k]:

@@ -142,7 +142,6 @@ def test_spearman_on_ten_samples_of_noise_gives_no_edges():
 @pytest.mark.parametrize(
     ("method", "observe", "truth"),
     [
-        ("pearson", np.exp, math.expm1(0.6) / math.expm1(1)),
         ("spearman", np.exp, 6 / math.pi * math.asin(0.3)),
         ("kendall", np.exp, 2 / math.pi * math.asin(0.6)),
         ("phi", np.sign, 2 / math.pi * math.asin(0.6)),

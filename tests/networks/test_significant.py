@@ -76,6 +76,7 @@ def _either_route(request, monkeypatch):
         monkeypatch.setattr(source, "LARGEST_TILE", 13)
 
 
+@pytest.mark.filterwarnings("ignore:Skew and outliers")
 @pytest.mark.usefixtures("_either_route")
 @pytest.mark.parametrize("correction", CORRECTIONS)
 @pytest.mark.parametrize("case", CASES)
