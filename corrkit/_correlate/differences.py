@@ -22,7 +22,7 @@ def difference(
     corr_b: CorrelationLike,
     *,
     paired: bool = False,
-    test: Literal["jackknife", "fisher"] = "jackknife",
+    test: Literal["jackknife", "fisher", "textbook"] = "jackknife",
 ) -> Difference:
     """Subtract one correlation matrix from another, lazily, to find the pairs that change.
 
@@ -38,10 +38,11 @@ def difference(
         Whether the two tables measure the same samples, as before and after a treatment. Rows are
         then matched by label, and a row that only one table has counts as an unpaired sample.
     test
-        Both tests compare Fisher's z. ``"fisher"`` takes the variance that normal data would have,
-        and needs only the matrices and their n. ``"jackknife"`` does so for normal variables in
-        independent groups. For any others it measures the variance from the rows, in O(n) or
-        O(n log n) a pair, and checks that the change is not due to a few outliers.
+        Both tests compare Fisher's z. ``"fisher"``, or ``"textbook"``, takes the variance that
+        normal data would have, and needs only the matrices and their n. ``"jackknife"`` does so for
+        normal variables in independent groups. For any others it measures the variance from the
+        rows, in O(n) or O(n log n) a pair, and checks that the change is not due to a few outliers.
+        The `test` of the two correlations plays no part.
 
     Returns
     -------
@@ -57,9 +58,9 @@ def difference(
       source target  weight    p    q   r_a  r_b
     0     v0     v1    0.76  0.0  0.0  0.85  0.1
     """
-    check_choice("test", test, ("jackknife", "fisher"))
-    if check_flag("paired", paired) and test == "fisher":
-        raise ValueError("test='fisher' is for independent groups; paired ones need 'jackknife'.")
+    check_choice("test", test, ("jackknife", "fisher", "textbook"))
+    if check_flag("paired", paired) and test != "jackknife":
+        raise ValueError(f"test={test!r} is for independent groups; paired ones need 'jackknife'.")
     a, b = as_pairwise(corr_a), as_pairwise(corr_b)
     if not isinstance(a, Estimated) or type(a) is not type(b):
         raise TypeError(

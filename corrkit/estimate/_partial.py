@@ -23,6 +23,9 @@ from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import listed
 from corrkit._spectral.modes import valid_modes
 
+# Covariates that take less than this share of the samples hardly blur an outlier.
+_FEW_COVARIATES = 0.05
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Partial(Estimate):
@@ -56,6 +59,7 @@ class _PartialInference(Inference):
     def __init__(self, estimate: _Partial, plain: Inference) -> None:
         super().__init__(Pearson, estimate.residuals, plain.sampling)
         self._plain = plain
+        self._n_covariates = estimate.n_covariates
         self.overlap = plain.overlap
         self.effective = reduced(
             plain.effective, lost=estimate.n_covariates, most=estimate.fewest_shared
@@ -66,8 +70,11 @@ class _PartialInference(Inference):
         student = StudentTest(self.n_samples, self.effective)
         if self.data is None or self.sampling.textbook:
             return student
-        self.is_volatile = self.is_volatile or self._plain.is_volatile
-        guards = shape_guards(self.data, self) + shape_guards(self._plain.scores, self)
+        blurred = self._n_covariates > _FEW_COVARIATES * self.n_samples
+        self.is_volatile = self.is_volatile or (blurred and self._plain.is_volatile)
+        guards = shape_guards(self.data, self)
+        if blurred:
+            guards += shape_guards(self._plain.scores, self)
         return GuardedTest(student, guards) if guards else student
 
 

@@ -125,6 +125,7 @@ CHECKS = [
     split_check("pearson", "leukemia", 64),
     split_check("pearson", "metabolites", 45),
     split_check("spearman", "nci60", 29),
+    split_check("spearman", "taxa", 90),
     split_check("bicor", "metabolites", 45, 80),
     split_check("pearson", "ocean", 25, 60),
     split_check("spearman", "ocean", 25, 60),

@@ -116,6 +116,8 @@ def lagged_check(name, n_samples):
 
 
 def partial_check(name, scramble, how, n_variables, n_samples=None, quick_runs=0):
+    size = f"{n_variables} variables" + (f" of {n_samples:,} days, " if n_samples else ", ")
+
     def partial(data, textbook):
         return ck.estimate.partial(ck.correlate(data, test=named_test(textbook)))
 
@@ -131,9 +133,9 @@ def partial_check(name, scramble, how, n_variables, n_samples=None, quick_runs=0
         return power(normal_table(n_samples or len(table(name)), n_variables, rng), rng, textbook)
 
     return Check(
-        f"partial/{name}",
+        f"partial/{name}/{n_samples or n_variables}",
         "Partial correlation",
-        f"{TITLES[name]}, {how}",
+        f"{TITLES[name]}, {size}{how}",
         ("estimate.partial",),
         null,
         power_normal,
@@ -168,6 +170,8 @@ CHECKS = [
     lagged_check("stocks", None),
     partial_check("metabolites", permuted, "permuted", 60, quick_runs=10),
     partial_check("stocks", sign_flipped, "with random signs", 100, 500, quick_runs=8),
+    partial_check("stocks", sign_flipped, "with random signs", 60, 1257),
+    partial_check("metabolites", permuted, "permuted", 8),
     *(
         kind_check(method, name, 200)
         for name in ("livers", "pregnancy", "tumours", "bulk-rna", "american-gut")
