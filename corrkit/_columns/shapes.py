@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from corrkit._columns.transforms import by_rows
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 from corrkit._runtime.threads import run_in_chunks
@@ -19,14 +20,7 @@ _MOST_TIES = 0.05
 
 def unit_rows(data: Floats) -> Floats:
     """Centre each row and scale it to length 1. Holes stay NaN, and a constant row becomes zero."""
-    out = np.empty(data.shape)
-    run_in_chunks(
-        lambda part: _standardise(data[part], out[part]),
-        len(data),
-        width=data.shape[1],
-        label="Preparing",
-    )
-    return out
+    return by_rows(_standardise, data)
 
 
 def not_normal(data: Floats) -> Bools:

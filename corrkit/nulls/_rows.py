@@ -32,7 +32,7 @@ from corrkit.nulls._scrambling import (
 )
 from corrkit.nulls._subjects import by_subject, can_exchange
 from corrkit.nulls._tuning import common_variance, matched, persistence, unevenness
-from corrkit.nulls._volatility import needs_random_signs, sign_flipped
+from corrkit.nulls._volatility import has_memory, needs_random_signs, sign_flipped
 
 _FEW_LEVELS = 20
 Change = Callable[[Floats], Floats]
@@ -157,7 +157,8 @@ class RowModels:
     def _with_random_signs(self, in_order: bool) -> Sampler:
         scores = unit_scores(self._errors, ranked=False)
         dress = in_units_of(self._rows)
-        if in_order:
+        # Fitting a memory that is not there would smear the stormy days over their neighbours.
+        if in_order and has_memory(scores):
             return self._with_memory(sign_flipped, scores, dress)
         return _then(sign_flipped(scores), self._finish(dress, close=True))
 

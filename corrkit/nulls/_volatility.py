@@ -39,6 +39,17 @@ def needs_random_signs(rows: Floats, serial: bool) -> bool:
     return _is_symmetric(scores) and shares_volatility(scores, None, serial=False)
 
 
+def has_memory(scores: Floats) -> bool:
+    """Tell whether centred series are more autocorrelated than random signs would make them."""
+    scores = np.nan_to_num(scores)
+    squares = []
+    for lag in (1, 2):
+        products = scores[:, lag:] * scores[:, :-lag]
+        # Under random signs each of these has a mean of 1, and a variance under 2.
+        squares.append(products.sum(axis=1) ** 2 / (np.square(products).sum(axis=1) + 1e-300))
+    return bool(np.mean(squares) > 1 + 3 * np.sqrt(2 / np.size(squares)))
+
+
 def _is_symmetric(scores: Floats) -> bool:
     """Tell whether the median of a typical z-score is near its mean, allowing for chance."""
     offsets = np.abs(np.nanmedian(scores, axis=1))
