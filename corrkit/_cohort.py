@@ -123,6 +123,12 @@ class Cohort(Correlations):
         return self
 
     def _one(self, at: int) -> Correlation:
+        # A tuple is one label, of several levels.
+        if pd.api.types.is_list_like(at) and not isinstance(at, tuple):
+            raise TypeError(
+                "A cohort is indexed by position; for a mask or several labels, use .select(mask) "
+                "or .select(labels)."
+            )
         if not isinstance(at, int | np.integer):
             raise TypeError(f"A cohort is indexed by position; for a label, use .get({at!r}).")
         return self._corrs[at]
@@ -147,6 +153,9 @@ def cohort(
     **correlate_options: Any,
 ) -> Cohort:
     """Correlate each person's or run's own rows.
+
+    To take a group from the result, give its `select` method some labels or a mask, as in
+    ``people.select(diagnosis == "patient")``.
 
     Parameters
     ----------

@@ -178,6 +178,9 @@ def edges(
         One group, or pairs, get Student's t with an allowance for the skew that the data show.
         ``"textbook"`` is Student's t alone, as in SciPy, nilearn and the NBS toolbox; it finds
         false pairs if the smaller group varies more. A single case against a group always gets it.
+        The allowance costs power when small, unequal groups do vary alike. In simulations,
+        ``"auto"`` found 45% as many true pairs as ``"textbook"`` with 5 people against 30, 77%
+        with 15 against 60, and 93% with 20 against 20.
     correction
         ``"max"`` limits the chance of any false pair, by the largest t of each permutation.
         ``"bh"`` limits their expected share, from each pair's own `p`.

@@ -37,14 +37,17 @@ def named_subjects(labels: pd.Index) -> pd.Index | None:
 def check_one_matrix_each(labels: pd.Index, name: str) -> None:
     """Refuse labels that repeat a subject, or in which any level could be a repeated subject."""
     subjects = named_subjects(labels)
+    position = 0
     if subjects is None:
         levels = [labels.get_level_values(level) for level in range(labels.nlevels)]
         if any(level.is_unique for level in levels):
             return
-        subjects = levels[0]
+        # Subjects are usually more numerous than runs or sites.
+        position = int(np.argmax([level.nunique() for level in levels]))
+        subjects = levels[position]
     if subjects.is_unique:
         return
-    argument = quoted(subjects.name or 0) if labels.nlevels > 1 else "a Series by label"
+    argument = quoted(subjects.name or position) if labels.nlevels > 1 else "a Series by label"
     raise ValueError(
         f"The test needs independent people, and the labels of {name} repeat "
         f"{listed(subjects[subjects.duplicated()].unique(), 3)}. If a person has several matrices, "

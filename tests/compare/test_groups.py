@@ -183,6 +183,19 @@ def test_covariates_follow_their_people_through_slices_and_masks():
         people.select(late.astype(int))
 
 
+def test_a_mask_in_brackets_is_sent_to_select():
+    with pytest.raises(TypeError, match=r"\.select\(mask\)"):
+        everyone()[ILL]
+
+
+@pytest.mark.parametrize(("names", "advice"), [(["run", "who"], "'who'"), (None, "1")])
+def test_the_most_numerous_level_is_suggested_as_the_subjects(names, advice):
+    labels = pd.MultiIndex.from_product([range(2), range(10)], names=names)
+    runs = everyone()[:20]._labelled(labels)
+    with pytest.raises(ValueError, match=f"subjects={advice}:"):
+        ck.compare.edges(runs)
+
+
 def test_two_runs_of_the_same_people_must_be_paired():
     runs = ck.Cohort({(k // 2, k % 2): corr for k, corr in enumerate(everyone())})
     with pytest.raises(ValueError, match="droplevel"):
