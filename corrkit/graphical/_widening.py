@@ -7,6 +7,7 @@ import numpy as np
 from corrkit._core.correlation import Correlation
 from corrkit._core.repeat import Recipe
 from corrkit._core.resampling import Resampler
+from corrkit._core.sequences import fisher
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.threads import in_turn
 from corrkit.graphical._selection import matrix_of_rows
@@ -46,12 +47,12 @@ def widened(
     resampler = Resampler(recipe)
     n_parts = min(resampler.n_units, _MOST_STRETCHES if corr.time_series else _MOST_PARTS)
     folds = in_turn(resampler.folds(n_parts, rng), "Jackknife")
-    left_out = _fisher_z(np.array([refit(matrix_of_rows(recipe, kept)) for kept, _ in folds]))
+    left_out = fisher(np.array([refit(matrix_of_rows(recipe, kept)) for kept, _ in folds]))
 
     # The variance of the delete-a-group jackknife.
     squares = np.square(left_out - left_out.mean(axis=0)) + 1e-100
     measured = (n_parts - 1) * squares.mean(axis=0)
-    modelled = _fisher_z(drawn).var(axis=0)
+    modelled = fisher(drawn).var(axis=0)
     # Satterthwaite's degrees of freedom, which are few if a few rows make most of the variance.
     df = 2 * squares.sum(axis=0) ** 2 / np.square(squares).sum(axis=0)
     inwards = stdtrit(df, 1 - alpha / 2) * np.sqrt(np.maximum(measured, modelled))
@@ -63,12 +64,7 @@ def widened(
     variances = np.maximum(measured, inflation * modelled)
     outwards = stdtrit(np.maximum(df / 4, 1), 1 - alpha / 2) * np.sqrt(variances)
 
-    centres = _fisher_z(drawn.mean(axis=0))
+    centres = fisher(drawn.mean(axis=0))
     low = centres - np.where(centres > 0, inwards, outwards)
     high = centres + np.where(centres > 0, outwards, inwards)
     return np.tanh(low), np.tanh(high)
-
-
-def _fisher_z(r: Floats) -> Floats:
-    # A perfect correlation must stay finite.
-    return np.asarray(np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)))

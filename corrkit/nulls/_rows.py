@@ -22,8 +22,8 @@ from corrkit.nulls._scrambling import (
     bridged,
     closure_of,
     dressed_as,
+    has_normal_moments,
     in_units_of,
-    looks_normal,
     phases,
     rotated,
     shuffled,
@@ -199,7 +199,7 @@ class RowModels:
 
     def _is_skewed(self, volatile: bool = False) -> bool:
         """Tell whether the values are far from normal, which changes their chance correlations."""
-        return self._is_discrete or not looks_normal(self._rows, self._serial, volatile)
+        return self._is_discrete or not has_normal_moments(self._rows, self._serial, volatile)
 
     @cached_property
     def _is_discrete(self) -> bool:

@@ -116,7 +116,7 @@ def bridged(scores: Floats) -> Floats:
     return centred
 
 
-def looks_normal(rows: Floats, serial: bool, volatile: bool) -> bool:
+def has_normal_moments(rows: Floats, serial: bool, volatile: bool) -> bool:
     """Tell whether skew and tails are within chance; if `volatile`, given each sample's spread.
 
     Normal scores would then only add noise of their own.
