@@ -13,7 +13,13 @@ from corrkit._core.display import Result
 from corrkit._core.network import Network
 from corrkit._core.repeat import Recipe, stored
 from corrkit._core.resampling import Resampler
-from corrkit._inference.monte_carlo import Alternative, check_alternative, monte_carlo, ranges
+from corrkit._inference.monte_carlo import (
+    Alternative,
+    check_alternative,
+    monte_carlo,
+    ranges,
+    stretched_ranges,
+)
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, Attempts
 from corrkit._runtime.messages import listed, warn
@@ -164,7 +170,8 @@ def audit(
         pick = resampler.bootstrap
         try:
             resampled = over(lambda own: recipe.on_some(pick(own)), n_resamples, "Resampling")
-            spread = ranges(resampled, alpha if textbook else resampler.widened_alpha(alpha))
+            stretch = 1.0 if textbook else resampler.stretch(alpha)
+            spread = stretched_ranges(resampled, alpha, stretch)
         except DEGENERATE as error:
             warn(f"Most resamples failed, so low and high are NaN. In one of them: {error}")
     everything = np.ma.masked_invalid(np.vstack([value, *drawn.values()]))

@@ -57,7 +57,7 @@ def test_repeats_of_one_person_count_once():
     data = people.loc[people.index.repeat(9)].reset_index(drop=True)
     groups = pd.Series(data.index // 9).sample(frac=1, random_state=0)
     assert spread(ck.correlate(data), groups=groups) == pytest.approx(300**-0.5, rel=0.15)
-    with pytest.raises(ValueError, match="Every row needs a group"):
+    with pytest.raises(ValueError, match="Every row needs a value of groups"):
         spread(ck.correlate(data), groups=groups[1:])
 
 
@@ -123,7 +123,48 @@ def test_declared_subjects_are_drawn_whole_and_few_of_them_widen_the_range():
     found = ck.stability.bootstrap(ck.correlate(data, subjects=subjects), first_pair, **options)
     of_people = ck.stability.bootstrap(ck.correlate(people), first_pair, **options)
     np.testing.assert_allclose(found.draws, of_people.draws, atol=1e-12)
-    # Hesterberg's (2015) expanded percentiles.
-    tail = stats.norm.cdf(stats.t.ppf(0.025, 11) * np.sqrt(12 / 11))
-    below = (found.draws.value < found.table.low["value"]).mean()
-    assert below == pytest.approx(tail, abs=0.002)
+    # Student's interval over the normal one, whose variance divides by n (Hesterberg 2015).
+    factor = stats.t.ppf(0.025, 11) / stats.norm.ppf(0.025) * np.sqrt(12 / 11)
+    low, median = np.sort(found.draws.value)[[24, 499]]
+    assert found.table.low["value"] == pytest.approx(median - factor * (median - low))
+
+
+def width(data, **options):
+    corr = ck.correlate(data, time_series=False)
+    found = ck.stability.bootstrap(corr, first_pair, rng=0, **options).table
+    return (found.high - found.low).item()
+
+
+def test_ranges_of_heavy_tails_follow_alpha_and_not_the_number_of_draws():
+    data = np.random.default_rng(0).normal(size=(150, 8))
+    data[:, 2:] = np.exp(3 * data[:, 2:])
+    assert width(data, alpha=0.2) < 0.7 * width(data) < 0.7 * 1.7 * width(data, test="textbook")
+    assert width(data, n_draws=2000) == pytest.approx(width(data), rel=0.15)
+
+
+def test_two_spiky_columns_leave_the_range_of_another_pair_alone():
+    data = np.random.default_rng(0).normal(size=(60, 8))
+    spiky = data.copy()
+    spiky[0, -2:] = 1000
+    assert width(spiky) == pytest.approx(width(data), rel=0.06)
+
+
+def test_stretched_ranges_of_correlations_stay_within_one():
+    corr = ck.correlate(ck.simulate.blocks(12, 6, 1, within=0.9, rng=0).data)
+    edges = ck.stability.bootstrap(corr, ck.networks.full, alpha=0.01, rng=0).edges
+    assert edges.high.max() == 1
+
+
+def test_groups_can_name_a_level_of_the_index():
+    index = pd.MultiIndex.from_product([range(20), range(3)], names=["family", "child"])
+    corr = ck.correlate(pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), index))
+    assert spread(corr, groups="family") == spread(corr, groups=index.get_level_values(0))
+
+
+def test_stable_edges_between_layers_are_corrected_for_their_own_pairs():
+    layers = [ck.simulate.blocks(100, 15, 1, within=0.6, rng=seed).data for seed in (2, 3)]
+    corr = ck.correlate(np.hstack(layers))
+    groups = pd.Series(np.repeat(["gene", "protein"], 15))
+    stable = ck.stability.bootstrap(corr, ck.networks.significant, n_draws=20, rng=0).network(0.01)
+    assert len(ck.networks.between(stable, groups, adjust=False).edges) > 0
+    assert ck.networks.between(stable, groups).edges.empty

@@ -9,16 +9,19 @@ import pandas as pd
 
 from corrkit._columns.transforms import centred_ranks
 from corrkit._core.repeat import Recipe
+from corrkit._core.subjects import subject_codes
 from corrkit._inference.serial import lag_vectors
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory, settings
-from corrkit._runtime.messages import listed
 from corrkit._runtime.options import check_count
 
-RowGroups: TypeAlias = pd.Series | pd.Index | Mapping[Any, Any] | None
+RowGroups: TypeAlias = str | pd.Series | pd.Index | Mapping[Any, Any] | None
 # Satterthwaite's rule gives the variance of n products xy 2n / (κ² − 1) degrees of freedom, where κ
 # is the kurtosis of x and y. Near the normal 3, each further unit adds 3 / n to their reciprocal.
-_COST_OF_KURTOSIS = 3.0
+# A sample understates heavy tails: resampling real expression data shows that twice this is needed.
+_COST_OF_KURTOSIS = 6.0
+# That rule is a first-order one, and would leave sparse counts no degrees of freedom at all.
+_LEAST_FREEDOM_OF_TAILS = 3.0
 
 
 class Resampler:
@@ -32,7 +35,10 @@ class Resampler:
         require_memory(n_bytes, "Resampling this table", "Use fewer variables or threads")
         sampling = recipe.sample.sampling
         #: The number of each row's group, which is its subject unless other groups are given.
-        self.codes = sampling.subjects if groups is None else _group_codes(groups, sampling.labels)
+        self.codes = sampling.subjects
+        if groups is not None:
+            assert sampling.labels is not None
+            self.codes = subject_codes(groups, sampling.labels, "groups")
         self._serial = bool(sampling.time_series) and self.codes is None
         if block_length is not None and not self._serial:
             raise ValueError(
@@ -92,14 +98,14 @@ class Resampler:
         parts = np.array_split(order, n_folds)
         return [(self._on(np.setdiff1d(order, held)), self._on(np.sort(held))) for held in parts]
 
-    def widened_alpha(self, alpha: float) -> float:
-        """Give the share of resamples to leave out, for a range that misses in `alpha` of samples.
+    def stretch(self, alpha: float) -> float:
+        """Give the factor that widens a percentile range to miss in only `alpha` of samples.
 
         Resamples vary less than samples do, and their spread is itself uncertain. This is the
-        expanded percentile interval of Hesterberg (2015), with fewer degrees of freedom for blocks,
-        uneven groups and heavy tails.
+        factor behind the expanded percentile interval of Hesterberg (2015), with fewer degrees of
+        freedom for blocks, uneven groups and heavy tails.
         """
-        from scipy.special import ndtr, stdtrit
+        from scipy.special import ndtri, stdtrit
 
         n_pieces = self.n_units / self.block_length
         if self._members is not None:
@@ -114,32 +120,15 @@ class Resampler:
             variance_kept /= 1 + self._reach / self.block_length
             freedom *= 1.5
         excess = _excess_kurtosis(self._recipe.rows, not self._recipe.sample.counts().kind.linear)
-        freedom = 1 / (1 / freedom + _COST_OF_KURTOSIS * excess / self.n_units)
-        quantile = stdtrit(max(freedom, 1.0), alpha / 2) / math.sqrt(variance_kept)
-        return float(2 * ndtr(quantile))
+        cost_of_tails = min(_COST_OF_KURTOSIS * excess / self.n_units, 1 / _LEAST_FREEDOM_OF_TAILS)
+        freedom = max(1 / (1 / freedom + cost_of_tails), 1.0)
+        # At the median both quantiles are 0, and their ratio is undefined.
+        tail = min(alpha / 2, 0.49)
+        return float(stdtrit(freedom, tail) / ndtri(tail) / math.sqrt(variance_kept))
 
     def _on(self, units: Ints) -> Ints:
         members = self._members
         return self._filled[units] if members is None else np.hstack([members[u] for u in units])
-
-
-def _group_codes(groups: RowGroups, samples: pd.Index | None) -> Ints:
-    assert samples is not None
-    if isinstance(groups, pd.Index) and len(groups) == len(samples):
-        groups = pd.Series(groups, samples)
-    if not isinstance(groups, pd.Series | Mapping):
-        raise TypeError(
-            "groups must be a Series by row label, or a level of the table's index; got a "
-            f"{type(groups).__name__}. Label a list with pd.Series(values, index=data.index)."
-        )
-    labels = groups if isinstance(groups, pd.Series) else pd.Series(dict(groups))
-    if not labels.index.equals(samples):
-        if not labels.index.is_unique:
-            raise ValueError("The labels of groups repeat, so they must be the table's own index.")
-        labels = labels.reindex(samples)
-    if len(absent := samples[labels.isna().to_numpy()]):
-        raise ValueError(f"Every row needs a group; these have none: {listed(absent, 5)}.")
-    return pd.factorize(labels)[0]
 
 
 def _some_variables(rows: Floats) -> Floats:
@@ -148,7 +137,10 @@ def _some_variables(rows: Floats) -> Floats:
 
 
 def _excess_kurtosis(rows: Floats, ranked: bool) -> float:
-    """Give the mean kurtosis of the values or ranks, beyond the 3 of a normal variable."""
+    """Give the upper quartile of the kurtoses of the values or ranks, beyond the normal 3.
+
+    A few spiky variables would decide the mean, and so widen the ranges of all the others.
+    """
     rows = _some_variables(rows)
     rows = rows[np.fmin.reduce(rows, axis=1) < np.fmax.reduce(rows, axis=1)]
     if not len(rows):
@@ -158,7 +150,7 @@ def _excess_kurtosis(rows: Floats, ranked: bool) -> float:
     rows = rows / np.nanmax(np.abs(rows), axis=1, keepdims=True)
     squares = np.square(rows - np.nanmean(rows, axis=1, keepdims=True))
     kurtoses = np.nanmean(squares**2, axis=1) / np.nanmean(squares, axis=1) ** 2
-    return max(float(kurtoses.mean()) - 3, 0.0)
+    return max(float(np.quantile(kurtoses, 0.75, method="lower")) - 3, 0.0)
 
 
 def _reach(rows: Floats) -> float:

@@ -62,3 +62,20 @@ def ranges(values: Floats, alpha: float) -> Floats:
     # Rounded outwards, so that few draws do not narrow the range.
     inwards = np.maximum(np.floor((last + 2) * alpha / 2 + 1e-9).astype(int) - 1, 0)
     return np.take_along_axis(ordered, np.array([inwards, last - inwards]), axis=0)
+
+
+def stretched_ranges(values: Floats, alpha: float, stretch: float) -> Floats:
+    """Move the ends of `ranges` to `stretch` times their distance from each column's median.
+
+    Going further into the tails instead would soon reach the last draw, whatever `alpha` is.
+    """
+    ends = ranges(values, alpha)
+    if stretch == 1:
+        return ends
+    with np.errstate(invalid="ignore"):
+        medians = ranges(values, 1.0).mean(axis=0)
+        stretched = medians + stretch * (ends - medians)
+    stretched = np.where(np.isfinite(stretched), stretched, ends)
+    # Values that never pass ±1 are taken for correlations or shares, which cannot.
+    limits = np.where((np.abs(values) > 1 + 1e-9).any(axis=0), np.inf, 1.0)
+    return np.asarray(np.clip(stretched, -limits, limits))

@@ -50,11 +50,14 @@ def bootstrap(
         The number of resamples.
     alpha
         The chance that a range misses the true value. Plain percentiles miss more often than that
-        with few rows, blocks or groups, or with heavy tails, so each range takes in more of the
-        resamples than 1 − `alpha`. It can take no more than all, so keep at least 200 draws.
+        with few rows, blocks or groups, or with heavy tails, so each range is stretched about the
+        median of the resamples. The factor is the same for every range, and grows if over a
+        quarter of the variables have heavy tails. A range stops at ±1 if no resample goes beyond,
+        but can pass other limits of a measure, such as 0.
     groups
-        Each row's family or other group, as a Series by row label. Whole groups are then drawn. By
-        default they are the `subjects` given to `corrkit.correlate`, if any.
+        Each row's family or other group: a Series by row label, or the name of a level of the
+        index. Whole groups are then drawn. By default they are the `subjects` given to
+        `corrkit.correlate`, if any.
     block_length
         For a time series, how many consecutive rows to draw at once. By default it grows with the
         autocorrelation.
@@ -75,8 +78,7 @@ def bootstrap(
     corrs = as_correlations(corr, "corr")[0] if isinstance(corr, Sequence) else [corr]
     recipes = [Recipe(one) for one in corrs]
     resamplers = [Resampler(recipe, groups, block_length) for recipe in recipes]
-    if not is_textbook(test):
-        alpha = min(resampler.widened_alpha(alpha) for resampler in resamplers)
+    stretch = 1.0 if is_textbook(test) else max(own.stretch(alpha) for own in resamplers)
     varying = [_varies(recipe) for recipe in recipes]
     original = _outcome(pipeline([r.corr for r in recipes] if several else recipes[0].corr))
 
@@ -96,11 +98,11 @@ def bootstrap(
     attempts = Attempts(draw, n_draws, seed, "Resampling")
     result: EdgeStability | CommunityStability | ValueStability
     if isinstance(original, Network):
-        result = EdgeStability(original, attempts, alpha)
+        result = EdgeStability(original, attempts, alpha, stretch)
     elif isinstance(original, Partition):
         result = CommunityStability(original, attempts)
     else:
-        result = ValueStability(original, attempts, alpha)
+        result = ValueStability(original, attempts, alpha, stretch)
     result._n_failed, result._n_degenerate = attempts.n_failed, len(lost)
     if lost:
         names = listed(sorted({name for own in lost for name in own}, key=str))

@@ -9,8 +9,8 @@ import pandas as pd
 from corrkit._core.display import Result
 from corrkit._core.network import Network
 from corrkit._core.partition import Partition, as_groups
-from corrkit._inference.monte_carlo import ranges
-from corrkit._runtime.arrays import Ints
+from corrkit._inference.monte_carlo import ranges, stretched_ranges
+from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.options import check_number
 
@@ -51,7 +51,9 @@ class Resampled(Result):
 class EdgeStability(Resampled):
     """The bootstrap of a network."""
 
-    def __init__(self, net: Network, drawn: Iterable[Network], alpha: float) -> None:
+    def __init__(
+        self, net: Network, drawn: Iterable[Network], alpha: float, stretch: float
+    ) -> None:
         from scipy.sparse import csc_array
 
         self._net, size, held = net, len(net._nodes), 0
@@ -66,7 +68,9 @@ class EdgeStability(Resampled):
         starts = np.cumsum([0, *map(len, keys)])
         table = csc_array((np.concatenate(weights), rows, starts), (len(seen), len(keys))).tocsr()
         parts = (table[at : at + 4096].toarray() for at in range(0, len(seen) or 1, 4096))
-        own, low, high = np.hstack([[x[:, 0], *ranges(x[:, 1:].T, alpha)] for x in parts])
+        own, low, high = np.hstack(
+            [[x[:, 0], *_weight_ranges(x[:, 1:].T, alpha, stretch)] for x in parts]
+        )
         frequency = np.bincount(rows[starts[1] :], minlength=len(seen)) / self._n_draws
         others = np.arange(starts[1], len(seen))
         order = np.append(
@@ -91,7 +95,9 @@ class EdgeStability(Resampled):
         net, least = self._net, check_number("frequency", frequency, 0, 1)
         own = self._table[["frequency", "low", "high"]].iloc[: len(net._ends[0])]
         columns = net._columns | {name: own[name].to_numpy() for name in own.columns}
-        whole = Network(net._nodes, net._ends, columns, net._origin, net._metric)
+        whole = Network(
+            net._nodes, net._ends, columns, net._origin, net._metric, net._sides, net._corrected
+        )
         return whole._where(columns["frequency"] >= least)
 
     def plot(self, **options: Any) -> "Axes":
@@ -141,10 +147,12 @@ class CommunityStability(Resampled):
 class ValueStability(Resampled):
     """The bootstrap of a number, or of a Series of them."""
 
-    def __init__(self, values: pd.Series, drawn: Iterable[pd.Series], alpha: float) -> None:
+    def __init__(
+        self, values: pd.Series, drawn: Iterable[pd.Series], alpha: float, stretch: float
+    ) -> None:
         rows = [one.reindex(values.index).to_numpy(float) for one in drawn]
         self._draws, self._n_draws = pd.DataFrame(rows, columns=values.index), len(rows)
-        low, high = ranges(self._draws.to_numpy(), alpha)
+        low, high = stretched_ranges(self._draws.to_numpy(), alpha, stretch)
         self._table = pd.DataFrame({"value": values, "low": low, "high": high})
 
     @property
@@ -162,6 +170,14 @@ class ValueStability(Resampled):
         from corrkit import plot
 
         return plot.stability(self, **options)
+
+
+def _weight_ranges(weights: Floats, alpha: float, stretch: float) -> Floats:
+    """Give the range of each edge's weight, given a row of weights for each resample."""
+    plain = ranges(weights, alpha)
+    # The jump from absent to present is no sampling error of the weight, so it is not stretched.
+    often_absent = (plain == 0).any(axis=0) | ((weights == 0).mean(axis=0) > alpha / 2)
+    return np.where(often_absent, plain, stretched_ranges(weights, alpha, stretch))
 
 
 def _keys(one: Network, net: Network) -> Ints:
