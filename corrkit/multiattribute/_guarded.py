@@ -5,6 +5,10 @@ term is the square of a normal score. If two nodes have an outlier in the same s
 huge though the coincidence is a common one. So each pair of canonical variates is judged as
 Pearson's test judges two variables, and its term is cut to the square of the score that it gets
 there. The sum is then referred to the same chi-squared law.
+
+Two canonical correlations of like size can share one outlier between their variates, and the one
+coincidence would then count twice. So the sum is also taken over variates that keep the worst
+shared outlier in one pair, and the smaller sum is used.
 """
 
 from functools import cached_property
@@ -85,17 +89,26 @@ class GuardedBartlett(PairTest):
         # The sums are written out, since a matrix product could round by the size of the batch.
         cross = (a.basis[:, :, None] * b.basis[:, None]).sum(axis=3)
         left, roots, right = np.linalg.svd(cross)
-        variates = np.array([_mixed(left.mT, a.basis), _mixed(right, b.basis)])
-        variates = np.where(shared[:, None], variates, np.nan)
-        scores = self._scores(variates.reshape(-1, shared.shape[1]), np.minimum(roots.ravel(), 1))
+        statistic = self._cut_sum(_mixed(left.mT, a.basis), _mixed(right, b.basis), roots, shared)
+        if self._roots.n_attributes > 1:
+            left, sizes, right = _around_shared_outlier(a.basis, b.basis, cross)
+            cut = self._cut_sum(_mixed(left, a.basis), _mixed(right, b.basis), sizes, shared)
+            # These variates also correlate across their pairs, and that part is kept whole.
+            across = np.maximum(_terms(roots).sum(axis=1) - _terms(sizes).sum(axis=1), 0)
+            statistic = np.minimum(statistic, cut + across)
 
-        # With one attribute a side, Bartlett's statistic is (n − 2.5) × −log(1 − r²).
         counts = shared.sum(axis=1)
-        cut = scores.reshape(roots.shape) ** 2 / (counts[:, None] - 2.5)
-        terms = np.fmin(-np.log(np.maximum(1 - roots**2, 1e-300)), cut)
         ranks = np.maximum([a.ranks, b.ranks], 1)
         effective = self._bartlett.effective(first, second, counts, ranks[0] * ranks[1])
-        return bartlett_p(terms.sum(axis=1), effective, *ranks)
+        return bartlett_p(statistic, effective, *ranks)
+
+    def _cut_sum(self, first: Floats, second: Floats, roots: Floats, shared: Bools) -> Floats:
+        """Add up the cut terms of paired variates, whose correlations are `roots`."""
+        variates = np.where(shared[:, None], np.array([first, second]), np.nan)
+        scores = self._scores(variates.reshape(-1, shared.shape[1]), np.minimum(roots.ravel(), 1))
+        # With one attribute a side, Bartlett's statistic is (n − 2.5) × −log(1 − r²).
+        cut = scores.reshape(roots.shape) ** 2 / (shared.sum(axis=1)[:, None] - 2.5)
+        return np.asarray(np.fmin(_terms(roots), cut).sum(axis=1))
 
     def _scores(self, variates: Floats, roots: Floats) -> Floats:
         """Give the normal score of each row in the first half with its partner in the second."""
@@ -108,6 +121,31 @@ class GuardedBartlett(PairTest):
         if self._sample.is_volatile:
             scores[real] = np.minimum(scores[real], Volatility(rows).scores(*ends, roots[real]))
         return scores
+
+
+def _terms(roots: Floats) -> Floats:
+    return np.asarray(-np.log(np.maximum(1 - roots**2, 1e-300)))
+
+
+def _around_shared_outlier(a: Floats, b: Floats, cross: Floats) -> tuple[Floats, Floats, Floats]:
+    """Give the weights of each side's variates, one a row, with their correlations between them.
+
+    The last pair points at the sample with the largest product of leverages, and so holds all of
+    it. The others are the canonical variates of what is left.
+    """
+    worst = (np.square(a).sum(axis=1) * np.square(b).sum(axis=1)).argmax(axis=1)
+    directions = np.array([basis[np.arange(len(worst)), :, worst] for basis in (a, b)])
+    lengths = np.sqrt(np.square(directions).sum(axis=2, keepdims=True))
+    u, v = directions / np.maximum(lengths, 1e-300)
+    along = (u[:, :, None] * cross).sum(axis=1)
+    correlation = (along * v).sum(axis=1)
+    rest = cross - u[:, :, None] * along[:, None]
+    rest -= (rest * v[:, None]).sum(axis=2, keepdims=True) * v[:, None]
+    left, sizes, right = np.linalg.svd(rest)
+    left[:, :, -1] = u
+    right[:, -1] = np.where(correlation[:, None] < 0, -v, v)
+    sizes[:, -1] = np.abs(correlation)
+    return left.mT, sizes, right
 
 
 def _mixed(weights: Floats, basis: Floats) -> Floats:

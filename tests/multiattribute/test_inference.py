@@ -45,6 +45,12 @@ def test_skewed_data_get_no_less_than_about_the_permutation_p_value(size):
     assert np.median((ours / exact)[small]) < 3**size
 
 
+def test_an_outlier_that_two_canonical_variates_share_counts_once():
+    tables = {k: table[["v24", "v28"]] for k, table in unrelated(3, 40, np.exp).items()}
+    exact = off_diagonal(ma.canonical(tables, test="permutation", n_draws=4999, rng=0))
+    assert 0.5 < off_diagonal(ma.canonical(tables)).item() / exact.item() < 3
+
+
 def test_one_shared_outlier_is_no_edge_and_a_lone_true_pair_is_one():
     tables = unrelated(2, 80, lambda x: np.exp(x / 3))
     for table in tables.values():
