@@ -8,6 +8,9 @@ from corrkit._core.correlation import Correlation, CorrelationLike, as_pairwise
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.messages import listed
 
+# One or two flat directions come from a sum score or from log-ratios, and more from a filter.
+_MANY_FLAT = 3
+
 
 class IndefiniteError(ValueError):
     """A matrix has a negative eigenvalue, so no data could have it."""
@@ -83,14 +86,26 @@ def check_invertible(corr: Correlation, eigenvalues: Floats, vectors: Floats) ->
     if not flat.any():
         return
     n_variables, n_samples = len(corr._rows), corr.n_samples
+    n_flat = np.count_nonzero(flat)
+    involved = corr._rows[np.square(vectors[:, flat]).sum(axis=1) > 1e-8]
     if n_samples is not None and n_samples <= n_variables:
-        cause = f"{n_samples:,} samples are too few for {n_variables:,} variables. Use"
+        cause = (
+            f"{n_samples:,} samples are too few for {n_variables:,} variables. Use "
+            "ck.estimate.shrink(corr)."
+        )
+    elif n_flat >= _MANY_FLAT and len(involved) == n_variables:
+        cause = (
+            f"{n_flat:,} of its {n_variables:,} directions do not vary. That happens when "
+            "filtering or regressing leaves fewer degrees of freedom than variables. Use well "
+            f"under {n_variables - n_flat:,} variables, or ck.graphical.lasso(corr), or "
+            "ck.estimate.shrink(corr), which gives no tests."
+        )
     else:
-        involved = corr._rows[np.square(vectors[:, flat]).sum(axis=1) > 1e-8]
-        cause = f"these duplicate or add up to each other: {listed(involved)}. Drop one, or use"
-    raise ValueError(
-        f"This needs the inverse of the matrix, which has none: {cause} ck.estimate.shrink(corr)."
-    )
+        cause = (
+            f"these duplicate or add up to each other: {listed(involved)}. Drop "
+            f"{'one' if n_flat == 1 else n_flat}, or use ck.estimate.shrink(corr)."
+        )
+    raise ValueError(f"This needs the inverse of the matrix, which has none: {cause}")
 
 
 def inverse(corr: Correlation) -> Floats:

@@ -21,6 +21,7 @@ from corrkit.graphical._selection import Penalty, Selection, Solver, gaussian, v
 class _Covariance(Solver):
     # Dense fits are slow.
     patience = 0.2
+    is_conditional = False
 
     def __init__(self, matrix: Floats, null: str, adaptive: bool) -> None:
         super().__init__(matrix)

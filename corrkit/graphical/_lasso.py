@@ -201,8 +201,9 @@ def lasso(
     instability
         For ``"stars"``, how much the edges may vary between subsamples. Lower is sparser.
     alpha
-        If a rule chooses the penalty, an edge needs a chain of significant correlations between
-        its ends, at this false discovery rate. None leaves the rule's network as it is.
+        If a rule chooses the penalty, an edge needs a chain of significant correlations or partial
+        correlations between its ends, at this false discovery rate. The model's display counts
+        the edges that this drops. None leaves the rule's network as it is.
     tolerance
         The most by which any entry of Θ⁻¹ may break the optimality conditions.
     rng

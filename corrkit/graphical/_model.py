@@ -60,14 +60,15 @@ class Model(Result):
         fit: Fit,
         penalty: float | pd.Series | pd.DataFrame | None,
         path: pd.DataFrame | None = None,
+        n_dropped: int = 0,
     ) -> None:
-        self._corr, self._name, self._fit, self._penalty, self._path = (
-            corr,
-            name,
-            fit,
-            penalty,
-            path,
-        )
+        self._corr = corr
+        self._name = name
+        self._fit = fit
+        self._penalty = penalty
+        self._path = path
+        #: How many of the rule's edges lay between variables that no significant test joins.
+        self._n_dropped = n_dropped
         #: The call that made this, so that null models can repeat it.
         self._call: Step | None = None
         self._thresholds: pd.Series | None = None
@@ -151,7 +152,10 @@ class Model(Result):
     def _summary(self) -> str:
         size = f"{counted(len(self._corr._rows), 'variable')}, {counted(self._fit.n_edges, 'edge')}"
         penalty = f", penalty {self._penalty:.3g}" if isinstance(self._penalty, float) else ""
-        return f"{self._name}, {size}{penalty}" + ", not converged" * (not self.converged)
+        summary = f"{self._name}, {size}{penalty}"
+        if self._n_dropped:
+            summary += f", {counted(self._n_dropped, 'edge')} dropped as not significant"
+        return summary if self.converged else f"{summary}, not converged"
 
     def _preview(self) -> pd.DataFrame:
         return self.network._preview()

@@ -3,17 +3,26 @@
 Two sets of variables with no correlation between them have no direct link either. The rules that
 choose a penalty cannot tell so: they take the data to be normal, and control no error rate even
 then. The correlation's own test can.
+
+A strong direct link can hide behind a weak correlation, as when a variable is the difference of two
+that are nearly equal. So the tests of the partial correlations are asked as well.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from corrkit._core.correlation import Correlation
-from corrkit._core.rows import sample_behind
+from corrkit._core.estimate import Estimate
 from corrkit._engine.pairs import Pairs
 from corrkit._engine.significance import significant_pairs
-from corrkit._runtime.arrays import Bools
+from corrkit._runtime.arrays import Bools, Floats, Ints
+from corrkit._runtime.messages import silenced
+from corrkit.estimate import partial
+
+# The two families of tests share alpha. Most links show in the plain correlations, which get more.
+_SHARE_OF_PARTIALS = 0.2
 
 
 @dataclass(frozen=True)
@@ -31,14 +40,44 @@ class Parts:
         return int(np.count_nonzero(self.joined)) == len(self.joined)
 
 
-def related_parts(corr: Correlation, alpha: float) -> Parts:
-    """Divide the variables, at a false discovery rate of `alpha`."""
+def related_parts(corr: Correlation, alpha: float, *, by_partials: bool = False) -> Parts:
+    """Divide the variables, at a false discovery rate of `alpha`.
+
+    With `by_partials`, significant partial correlations join them too, if those can be tested.
+    """
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    sample = sample_behind(corr)
+    sample = corr._estimate.basis or corr._estimate
     size = len(corr._rows)
-    keys, _, p, _ = significant_pairs(Pairs(sample.source, size), sample.test(None), alpha, "bh")
+    partial_keys = np.empty(0, np.int64)
+    if by_partials and sample.is_sample:
+        # A singular matrix has no partial correlations, and those of some kinds have no test.
+        with suppress(ValueError), silenced():
+            partials = partial(Correlation(sample, corr._rows))._estimate
+            partial_keys, _ = _significant(partials, size, _SHARE_OF_PARTIALS * alpha)
+            alpha *= 1 - _SHARE_OF_PARTIALS
+    keys, p = _significant(sample, size, alpha)
+    keys = np.union1d(keys, partial_keys)
     links = csr_array((np.ones(len(keys)), np.divmod(keys, size)), (size, size))
     labels = connected_components(links, directed=False)[1]
     return Parts(labels[:, None] == labels, float(p.min(initial=1)))
+
+
+def has_tests(corr: Correlation) -> bool:
+    """Tell whether a matrix, or the sample that it was made from, has p-values."""
+    estimate = corr._estimate.basis or corr._estimate
+    if estimate.is_sample:
+        return True
+    try:
+        estimate.test(None)
+    except ValueError:
+        return False
+    return True
+
+
+def _significant(estimate: Estimate, size: int, alpha: float) -> tuple[Ints, Floats]:
+    keys, _, p, _ = significant_pairs(
+        Pairs(estimate.source, size), estimate.test(None), alpha, "bh"
+    )
+    return keys, p

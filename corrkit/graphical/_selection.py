@@ -27,7 +27,7 @@ from corrkit._runtime.messages import listed, silenced, warn
 from corrkit._runtime.options import check_alpha, check_choice, check_count, check_number
 from corrkit._runtime.threads import in_turn, run_tasks
 from corrkit.graphical._model import Fit, Model
-from corrkit.graphical._parts import Parts, related_parts
+from corrkit.graphical._parts import Parts, has_tests, related_parts
 
 Penalty: TypeAlias = float | Literal["ebic", "cv", "stars"]
 _N_SUBSAMPLES, _N_FOLDS = 20, 5
@@ -42,6 +42,8 @@ class Solver(ABC):
     reach = 100.0
     #: How many penalties past the best one to try, as a share of the path.
     patience = 1.0
+    #: Whether an edge is a link given all the other variables.
+    is_conditional = True
 
     def __init__(self, matrix: Floats) -> None:
         self.matrix = matrix
@@ -151,9 +153,11 @@ class Selection:
             path = pd.DataFrame({"penalty": grid[: len(scores)], "n_edges": counts, title: scores})
         if penalty == "ebic" and not fit.n_edges:
             _check_nothing_is_missed(corr, path["n_samples"].iloc[0])
+        n_dropped = 0
         if alpha is not None and fit.n_edges:
-            allowed = solver.allowed(related_parts(corr, alpha))
-            if fit.weights[~allowed].any():
+            allowed = _allowed_pairs(corr, solver, alpha)
+            n_dropped = int(np.count_nonzero(fit.weights[~allowed])) // 2
+            if n_dropped:
                 # A matrix in blocks is still positive semidefinite, and its fit keeps the blocks.
                 fit = self.solver(solver.matrix * allowed).fit(level)
         if level <= path["penalty"].iloc[-1] and 0 < fit.n_edges < size * (size - 1) // 2:
@@ -161,7 +165,7 @@ class Selection:
                 f"The penalty chosen, {level:.3g}, is at the end of the grid. The network may be "
                 "dense, and its weakest edges false."
             )
-        return Model(corr, self.name, fit, float(level), path)
+        return Model(corr, self.name, fit, float(level), path, n_dropped)
 
     def _by_ebic(
         self, corr: Correlation, solver: Solver, grid: Floats
@@ -191,7 +195,8 @@ class Selection:
     ) -> tuple[float, list[float]]:
         resampler = Resampler(recipe)
         if resampler.n_units < 4 * _N_FOLDS:
-            raise ValueError(f"penalty='cv' needs at least 20 rows; got {resampler.n_units}.")
+            units = "rows" if resampler.codes is None else "subjects"
+            raise ValueError(f"penalty='cv' needs at least 20 {units}; got {resampler.n_units}.")
         folds = [
             [matrix_of_rows(recipe, rows) for rows in fold]
             for fold in resampler.folds(_N_FOLDS, rng)
@@ -233,6 +238,16 @@ class Selection:
                 logs = np.log(grid[: len(worst)][-2:])
                 return math.exp(np.interp(self.instability, worst[-2:], logs)), worst
         return grid[-1], worst
+
+
+def _allowed_pairs(corr: Correlation, solver: Solver, alpha: float) -> Bools:
+    if has_tests(corr):
+        return solver.allowed(related_parts(corr, alpha, by_partials=solver.is_conditional))
+    warn(
+        f"A {corr.method} matrix has no tests, so the edges are the rule's alone and may be noise. "
+        "Pass alpha=None to accept that."
+    )
+    return np.ones(corr.shape, bool)
 
 
 def _free_rows(corr: Correlation) -> int:
