@@ -31,6 +31,7 @@ def note_adjustment(
             columns=_keys(table.columns if columns is None else columns),
             design=adjustment.design,
             curvature=adjustment.curvature,
+            on_ranks=adjustment.on_ranks,
         )
         table.attrs[_NOTE] = base64.b64encode(buffer.getvalue()).decode("ascii")
     return table
@@ -42,7 +43,7 @@ def noted_adjustment(table: pd.DataFrame) -> Adjustment | None:
         return None
     with _opened(table) as stored:
         keys = pd.Index(stored["rows"])
-        adjustment = Adjustment(stored["design"], stored["curvature"])
+        adjustment = Adjustment(stored["design"], stored["curvature"], bool(stored.get("on_ranks")))
     places = keys.get_indexer(pd.Index(_keys(table.index)))
     known = places >= 0
     if known.any() and (known.all() or len(table) != len(keys)):

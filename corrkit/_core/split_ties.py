@@ -25,6 +25,11 @@ def note_split_ties(residuals: pd.DataFrame, original: pd.DataFrame) -> pd.DataF
     return residuals
 
 
+def has_split_ties(residuals: pd.DataFrame) -> bool:
+    """Tell whether a table is marked."""
+    return _NOTE in residuals.attrs
+
+
 def check_ranks_are_safe(*tables: TableLike) -> None:
     """Refuse marked tables, unless they could be correlated only with unmarked ones."""
     notes = [

@@ -23,6 +23,8 @@ class Adjustment:
     design: Floats
     #: Further columns that tests remove as well, though the coefficients keep them.
     curvature: Floats
+    #: Whether the covariates were ranked, so that the design no longer has their values.
+    on_ranks: bool = False
 
     @classmethod
     def of(cls, design: Floats) -> Self:
@@ -63,24 +65,26 @@ class Adjustment:
         if other is None:
             return self
         design = np.hstack([self.design, other.design])
-        return Adjustment(design, np.hstack([self.curvature, other.curvature]))
+        curvature = np.hstack([self.curvature, other.curvature])
+        return Adjustment(design, curvature, self.on_ranks or other.on_ranks)
 
     def shared_with(self, other: "Adjustment") -> "Adjustment":
         """Keep the directions that both tables lost. Only those make their correlations noisier."""
         directions, cosines, _ = np.linalg.svd(self.basis.T @ other.basis, full_matrices=False)
         shared = self.basis @ directions[:, cosines**2 > _LEAST_SHARE]
-        return Adjustment(shared, self.curvature)
+        return Adjustment(shared, self.curvature, self.on_ranks)
 
     def refitted_on(self, picked: Ints) -> "Adjustment":
         """Describe the same covariates, fitted afresh on some rows."""
-        return Adjustment(self.design[picked], self.curvature[picked])
+        return Adjustment(self.design[picked], self.curvature[picked], self.on_ranks)
 
     def seen_from(self, kept: Ints) -> "Adjustment":
         """Describe some rows of the residuals, which were fitted on all rows."""
         if len(kept) == len(self.design):
             return self.refitted_on(kept)
         directions, sizes, _ = np.linalg.svd(self.basis[kept], full_matrices=False)
-        return Adjustment(directions[:, sizes**2 > _LEAST_SHARE], self.curvature[kept])
+        design = directions[:, sizes**2 > _LEAST_SHARE]
+        return Adjustment(design, self.curvature[kept], self.on_ranks)
 
     def spread_over(self, present: Bools) -> "Adjustment":
         """Describe a longer table, in which these are the `present` rows."""
@@ -89,7 +93,7 @@ class Adjustment:
         parts = [np.zeros((len(present), own.shape[1])) for own in (self.design, self.curvature)]
         parts[0][present] = self.design
         parts[1][present] = self.curvature
-        return Adjustment(*parts)
+        return Adjustment(parts[0], parts[1], self.on_ranks)
 
     def removed_from(self, rows: Floats, *, for_test: bool = False) -> Floats:
         """Give the residuals of each row, or the very same array if they are that already."""

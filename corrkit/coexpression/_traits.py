@@ -7,13 +7,18 @@ import pandas as pd
 
 from corrkit._core.display import Result
 from corrkit._core.rows import rows_behind
+from corrkit._core.split_ties import has_split_ties
 from corrkit._core.tables import indicators
 from corrkit._correlate import correlate
+from corrkit._inference.adjustment import Adjustment
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.sampling import Sampling
-from corrkit._kinds.methods import Method
-from corrkit._runtime.options import Test
+from corrkit._kinds.methods import KINDS, Method
+from corrkit._runtime.arrays import Bools
+from corrkit._runtime.messages import listed, silenced, warn
+from corrkit._runtime.options import Test, check_choice
 from corrkit.coexpression._modules import Modules, check_modules
+from corrkit.prepare._regression import residuals_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,7 +54,7 @@ def traits(
     found: Modules,
     data: pd.DataFrame | pd.Series,
     *,
-    method: Method = "pearson",
+    method: Method | None = None,
     test: Test = "auto",
 ) -> ModuleTraits:
     """Correlate each eigengene with each trait, corrected for all pairs by Benjamini–Hochberg.
@@ -66,7 +71,8 @@ def traits(
         A row for each sample, matched by label. Text and categories become an indicator for each
         level, or one for two levels. A missing trait leaves out that sample for that trait alone.
     method
-        The kind of correlation, as in `corrkit.correlate`.
+        The kind of correlation, as in `corrkit.correlate`. The default is Pearson's, or Spearman's
+        if the genes were adjusted on ranks, since only the covariates' ranks are then known.
     test
         The default holds its error rate for skewed traits and eigengenes. ``"textbook"`` gives
         Student's test, as WGCNA does, and leaves the traits unadjusted.
@@ -84,28 +90,79 @@ def traits(
         raise TypeError(f"data must be a table of traits by sample; got a {type(data).__name__}.")
     numbers = indicators(pd.DataFrame(data))
     sampling = rows_behind(found._corr).sampling
-    cross = correlate(
-        eigengenes,
-        numbers,
-        method=method,
-        time_series=sampling.time_series,
-        covariates=None if test == "textbook" else _covariates(sampling, eigengenes),
-        subjects=_subjects(sampling),
-        test=test,
-    )
-    r, p = cross.to_frame(), cross.p_values().to_numpy().ravel()
+    adjustment = None if test == "textbook" else sampling.adjustment
+    covariates = None
+    is_explained = np.zeros(numbers.shape[1], bool)
+    method = _method_for(method, adjustment)
+    if adjustment is not None:
+        covariates = _covariates(adjustment, sampling, eigengenes)
+        is_explained = _check_traits(numbers, covariates, method)
+
+    r = pd.DataFrame(np.nan, eigengenes.columns, numbers.columns)
+    p = np.full(r.shape, np.nan)
+    n = np.zeros(r.shape, np.int64)
+    if not (is_explained.size and is_explained.all()):
+        cross = correlate(
+            eigengenes,
+            numbers.loc[:, ~is_explained],
+            method=method,
+            time_series=sampling.time_series,
+            covariates=covariates,
+            subjects=_subjects(sampling),
+            test=test,
+        )
+        r.loc[:, ~is_explained] = cross.to_numpy()
+        p[:, ~is_explained] = cross.p_values().to_numpy()
+        n[:, ~is_explained] = cross.overlap().to_numpy()
     columns = {"module": np.repeat(r.index, r.shape[1]), "trait": [*r.columns] * len(r)}
-    columns |= {"r": r.to_numpy().ravel(), "n": cross.overlap().to_numpy().ravel()}
-    return ModuleTraits(pd.DataFrame(columns | {"p": p, "q": false_discovery_rates(p)}))
+    columns |= {"r": r.to_numpy().ravel(), "n": n.ravel(), "p": p.ravel()}
+    return ModuleTraits(pd.DataFrame(columns | {"q": false_discovery_rates(p.ravel())}))
 
 
-def _covariates(sampling: Sampling, eigengenes: pd.DataFrame) -> pd.DataFrame | None:
-    if sampling.adjustment is None:
-        return None
+def _method_for(method: Method | None, adjustment: Adjustment | None) -> Method:
+    if method is not None:
+        check_choice("method", method, tuple(KINDS))
+    if adjustment is None or not adjustment.on_ranks:
+        return "pearson" if method is None else method
+    # A trait that follows a skewed covariate is far from a straight line in that covariate's rank.
+    if method is not None and not KINDS[method].ranked:
+        warn(
+            f"The genes were adjusted for the ranks of their covariates, and method={method!r} "
+            "would leave the covariates' effects in the traits. Spearman's is used instead."
+        )
+        return "spearman"
+    return "spearman" if method is None else method
+
+
+def _covariates(
+    adjustment: Adjustment, sampling: Sampling, eigengenes: pd.DataFrame
+) -> pd.DataFrame:
     # A sample that the genes' fit left out has no known covariates.
     was_fitted = eigengenes.notna().any(axis=1).to_numpy()
-    basis = np.where(was_fitted[:, None], sampling.adjustment.basis, np.nan)
-    return pd.DataFrame(basis, sampling.labels)
+    # Not the basis: it mixes the covariates, and the ranks of a mixture are not theirs.
+    design = np.where(was_fitted[:, None], adjustment.design, np.nan)
+    return pd.DataFrame(design, sampling.labels)
+
+
+def _check_traits(numbers: pd.DataFrame, covariates: pd.DataFrame, method: Method) -> Bools:
+    """Refuse a method that cannot take the adjusted traits, and mark those with nothing left."""
+    kind = KINDS[method]
+    with silenced():
+        residuals, _ = residuals_of(numbers, covariates, kind.ranked)
+    if not kind.of_residuals().linear and has_split_ties(residuals):
+        raise ValueError(
+            f"Some traits have many ties, which the genes' covariates would split, so "
+            f"method={method!r} would find links that are not there. Use "
+            "ck.coexpression.traits(found, data, method='spearman'), which ranks first."
+        )
+    varied = numbers.reindex(residuals.index).nunique().to_numpy() > 1
+    is_explained: Bools = varied & (residuals.abs().max().to_numpy() == 0)
+    if is_explained.any():
+        warn(
+            "These traits were regressed out of the genes, so their correlations are NaN: "
+            f"{listed(numbers.columns[is_explained])}."
+        )
+    return is_explained
 
 
 def _subjects(sampling: Sampling) -> pd.Series | Literal[False] | None:

@@ -82,7 +82,8 @@ def residuals_of(
     if ranked:
         table = _ranks(table, usable)
     curvature = np.empty((len(design), 0))
-    if ranked or _holds_ranks(table):
+    on_ranks = ranked or _holds_ranks(table)
+    if on_ranks:
         design = _ranks(pd.DataFrame(design), usable).to_numpy()
         curvature = _curvature(design, usable)
     n_usable = int(usable.sum())
@@ -115,7 +116,8 @@ def residuals_of(
     residuals = pd.DataFrame(values, table.index, table.columns, copy=False)
     removed = np.zeros(design.shape)
     removed[usable] = centre(scale(design[usable]))
-    return note_split_ties(residuals, table), Adjustment(removed, curvature).joined(earlier)
+    adjustment = Adjustment(removed, curvature, on_ranks).joined(earlier)
+    return note_split_ties(residuals, table), adjustment
 
 
 def _ranks(table: pd.DataFrame, usable: Bools) -> pd.DataFrame:

@@ -35,6 +35,39 @@ def test_traits_are_adjusted_for_the_covariates_of_the_genes():
     assert link.p >= 0.999 * 2 * stats.t.sf(abs(t), 68)
 
 
+@pytest.mark.parametrize("in_two_steps", [False, True])
+def test_genes_adjusted_on_ranks_get_the_partial_rank_correlation_with_a_trait(in_two_steps):
+    rng = np.random.default_rng(0)
+    covariates = pd.DataFrame(rng.exponential(size=(160, 2)))
+    genes = MADE.data.add(1.5 * covariates[0], axis=0)
+    if in_two_steps:
+        corr = ck.correlate(ck.prepare.regress_out(genes.rank(), covariates))
+    else:
+        corr = ck.correlate(genes, covariates=covariates, method="spearman")
+    found = ck.coexpression.modules(corr, power=6)
+    trait = (2 * covariates[0] + rng.standard_normal(160)).rename("trait")
+    table = ck.coexpression.traits(found, trait).table
+    ranks = np.column_stack([trait.rank(), found.eigengenes[table.module[0]].rank()])
+    design = np.column_stack([np.ones(160), covariates.rank()])
+    residuals = ranks - design @ np.linalg.lstsq(design, ranks)[0]
+    assert table.r[0] == pytest.approx(np.corrcoef(residuals.T)[0, 1])
+    with pytest.warns(UserWarning, match="Spearman's is used instead"):
+        assert ck.coexpression.traits(found, trait, method="pearson").table.equals(table)
+
+
+def test_traits_that_cannot_be_adjusted_are_explained():
+    age = pd.Series(np.random.default_rng(0).exponential(size=160), name="age")
+    found = ck.coexpression.modules(ck.correlate(MADE.data, covariates=age), power=6)
+    ill = (MADE.data.v0 > 0).rename("ill")
+    for method in ("bicor", "kendall"):
+        with pytest.raises(ValueError, match=r"traits\(found, data, method='spearman'\)"):
+            ck.coexpression.traits(found, ill, method=method)
+    for traits in (age, pd.concat([age, ill], axis=1)):
+        with pytest.warns(UserWarning, match="regressed out of the genes.*age"):
+            table = ck.coexpression.traits(found, traits).table
+        assert table.r.isna().equals(table.trait == "age")
+
+
 def test_copies_of_each_subject_add_no_evidence_for_a_trait():
     once = MADE.data[:40].reset_index(drop=True)
     trait = pd.Series(np.random.default_rng(0).standard_normal(40), name="trait")

@@ -164,6 +164,15 @@ def _traits_re_paired(name, rng, textbook):
     return Outcome(found=(links["q"] <= ALPHA).any(), p=links["p"].to_numpy())
 
 
+def _trait_of_covariate(rng, textbook):
+    """Let the genes and the trait follow a skewed age, and hold its rank constant."""
+    age = pd.Series(rng.exponential(size=100), name="age")
+    genes = ck.simulate.blocks(100, 45, 3, within=0.7, rng=rng).data.add(1.5 * age, axis=0)
+    found = _modules(ck.correlate(genes, covariates=age, method="spearman"), textbook=True)
+    links = _trait_links(found, 2 * age + rng.standard_normal(len(age)), textbook)
+    return Outcome(found=(links["q"] <= ALPHA).any())
+
+
 @cache
 def _normal_modules():
     return _modules(ck.correlate(ck.simulate.blocks(59, 80, 4, within=0.7, rng=0).data))
@@ -282,6 +291,13 @@ CHECKS = [
         power_real=partial(_trait_planted, "nci60"),
         power_runs=60,
         quick_runs=40,
+    ),
+    _check(
+        "traits",
+        "ranked-covariate",
+        "Simulated genes and a trait that share a skewed age, adjusted on ranks",
+        _trait_of_covariate,
+        quick_runs=30,
     ),
     _preservation_check("nci60"),
     _check(
