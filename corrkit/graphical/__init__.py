@@ -18,7 +18,7 @@ None of these rules has an error rate, and each can find edges in noise, above a
 or sparse. An edge is therefore kept only if a chain of significant correlations joins its ends, at
 a false discovery rate of `alpha`, and the model is fitted again without the others. Its display
 says how many were dropped. For `lasso`, `neighbourhood` and `space`, significant partial
-correlations count too where they can be tested, and take a fifth of `alpha`. Unrelated
+correlations count too where they can be tested, and take a tenth of `alpha`. Unrelated
 variables then give an empty network at least 95% of the time. This is no test of each edge among
 related variables. ``alpha=None`` gives the published method, and so does a penalty given as a
 number. The `path` is that of the rule alone.

@@ -22,7 +22,7 @@ from corrkit._runtime.messages import silenced
 from corrkit.estimate import partial
 
 # The two families of tests share alpha. Most links show in the plain correlations, which get more.
-_SHARE_OF_PARTIALS = 0.2
+_SHARE_OF_PARTIALS = 0.1
 
 
 @dataclass(frozen=True)
