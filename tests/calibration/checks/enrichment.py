@@ -65,7 +65,7 @@ CHECKS = [
         partial(_random_modules, "leukemia", False),
         power_normal=partial(_planted, True),
         power_real=partial(_planted, False),
-        quick_runs=25,
+        quick_runs=40,
     ),
     _check(
         "whole-genes",

@@ -194,7 +194,7 @@ CHECKS = [
         _check(kind, "genes-proteins", _CHAPTER, _chapter, power=True)
         for kind in ("maximum", "minimum")
     ),
-    *(_of_table(kind, "nci60", quick_runs=3) for kind in ("maximum", "minimum")),
+    *(_of_table(kind, "nci60", quick_runs=20) for kind in ("maximum", "minimum")),
     *(_of_table(kind, name) for kind in _ESTIMATES for name in ("livers", "tumours")),
     _homogeneous_check(
         "genes-proteins",
