@@ -1,15 +1,13 @@
-"""Children with ADHD against controls, and the error rates of the tests on shuffled labels.
+"""Children with ADHD against controls, by each group test.
 
 Usage: python validation/adhd_groups.py FOLDER
 
-The folder is that of adhd.py, and also holds subjects.csv, with the columns DX, Age and Sex.
+The folder holds timeseries_aal.csv.gz, indexed by subject and t, and subjects.csv, with the
+columns DX, Age and Sex.
 """
 
 import sys
 from pathlib import Path
-
-import numpy as np
-from scipy.stats import zscore
 
 import corrkit as ck
 
@@ -17,7 +15,7 @@ ck.config(progress=False)
 signals = ck.read_table(Path(sys.argv[1], "timeseries_aal.csv.gz"), index=["subject", "t"])
 subjects = ck.read_table(Path(sys.argv[1], "subjects.csv"))
 children = ck.cohort(signals, "subject")
-# Each child's matrix is used thousands of times.
+# Each child's matrix is used by several tests.
 children = children.map(lambda corr: corr.to_frame())
 TESTS = {
     "Edges, maximum t": lambda *g, **o: ck.compare.edges(*g, **o).table.q.min(),
@@ -32,20 +30,10 @@ TESTS = {
 }
 
 
-def shuffled(test, confounded, n_runs=200):
-    """The covariate is a child's mean correlation, and makes the second group likelier."""
-    rng, overall, p = np.random.default_rng(0), children.apply(np.mean), []
-    for _ in range(n_runs):
-        order = np.argsort(rng.normal(size=len(children)) + confounded * zscore(overall))
-        groups = [children.select(children.labels[part]) for part in np.split(order, 2)]
-        p.append(test(*groups, covariates=overall if confounded else None, n_draws=19, rng=rng))
-    return f"{np.mean(np.array(p) <= 0.05):.1%}"
-
-
 groups = [children.select(name == subjects.DX) for name in ("ADHD", "Control")]
 print(ck.compare.edges(*groups, n_draws=1).groups.round(3))
-print("| Test | Smallest corrected p | Shuffled labels | Shuffled, with a confound |")
-print("|---|---|---|---|")
+print("| Test | Smallest corrected p |")
+print("|---|---|")
 for name, test in TESTS.items():
     p = test(*groups, covariates=subjects[["Age", "Sex"]], n_draws=4999, rng=0)
-    print(f"| {name} | {p:.2g} | {shuffled(test, False)} | {shuffled(test, True)} |", flush=True)
+    print(f"| {name} | {p:.2g} |", flush=True)

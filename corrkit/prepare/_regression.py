@@ -13,7 +13,8 @@ from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit.prepare._covariates import as_design
 
-_SAMPLES_FOR_CURVES = 50
+_SAMPLES_A_CURVE = 50
+_MOST_CURVES = 5
 
 
 def regress_out(data: TableLike, covariates: TableLike) -> pd.DataFrame:
@@ -133,13 +134,18 @@ def _holds_ranks(table: pd.DataFrame) -> bool:
 
 
 def _curvature(ranks: Floats, usable: Bools) -> Floats:
-    """Give two curves of each graded covariate's ranks, if there are samples to spare for them.
+    """Give a few curves of each graded covariate's ranks, if there are samples to spare for them.
 
     The rank of a variable is not quite a straight line in that of a covariate. Two variables share
     the bend that is left, and with many samples a test would find it.
     """
     graded = ranks[:, [len(np.unique(column[usable])) > 4 for column in ranks.T]]
-    if usable.sum() < _SAMPLES_FOR_CURVES * graded.shape[1]:
+    # More samples would find smaller bends, and can spare more curves.
+    n_curves = min(usable.sum() // (_SAMPLES_A_CURVE * max(graded.shape[1], 1)), _MOST_CURVES)
+    if n_curves < 2 or not graded.size:
         return np.empty((len(ranks), 0))
     scores = normal_scores(np.ascontiguousarray(graded.T)).T
-    return np.nan_to_num(np.hstack([scores, scores**2 - 1]))
+    # Hermite polynomials are uncorrelated for normal scores, which keeps the fit well conditioned.
+    curves = np.polynomial.hermite_e.hermevander(scores, n_curves)[:, :, 1:]
+    columns: Floats = np.nan_to_num(curves.reshape(len(ranks), -1))
+    return columns

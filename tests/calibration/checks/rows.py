@@ -124,6 +124,19 @@ def confounded_ranks_check(route, method, quick_runs=0):
     )
 
 
+def added_covariate_check():
+    def null(rng, textbook):
+        # The covariate adds to the values, so it bends their ranks more than a copula does.
+        age = rng.exponential(size=(2000, 1))
+        noise = rng.choice(part_of("leukemia", 1, rng).to_numpy().ravel(), (2000, 40))
+        data = noise / noise.std() + rng.uniform(1, 2, 40) * age
+        corr = ck.correlate(data, method="spearman", covariates=age, test=named_test(textbook))
+        return outcome_of(corr)
+
+    title = "Leukemia values plus a multiple of one skewed covariate, 2,000 samples"
+    return Check("confounded/added", "Spearman, with `covariates=`", title, COVERS, null)
+
+
 def unrelated_regions(study, n_regions, rng):
     """Take each region from another run, and further runs' regions as confounds."""
     runs = fmri_runs(study)
@@ -304,6 +317,7 @@ CHECKS = [
     confounded_ranks_check("covariates", "spearman"),
     confounded_ranks_check("covariates", "kendall"),
     confounded_ranks_check("regress_out", "spearman", quick_runs=4),
+    added_covariate_check(),
     fmri_check("pain", 0),
     fmri_check("pain", 24),
     fmri_check("pain", 36, quick_runs=8),
