@@ -12,15 +12,15 @@ from tests.calibration.standard import ALPHA, Check, Outcome
 N_SERIES = 12
 
 
-def varies(data, rng, textbook):
+def varies(data, rng, textbook, n_draws=19):
     windows = ck.dynamics.windows(data, 40, step=30)
     test = "textbook" if textbook else "auto"
-    return ck.dynamics.stationarity(windows, n_draws=19, test=test, rng=rng).p_value <= ALPHA
+    return ck.dynamics.stationarity(windows, n_draws=n_draws, test=test, rng=rng).p_value <= ALPHA
 
 
-def splits(data, rng, textbook):
+def splits(data, rng, textbook, n_draws=19):
     test = "textbook" if textbook else "auto"
-    return len(ck.dynamics.change_points(data, 60, n_draws=19, test=test, rng=rng)) > 0
+    return len(ck.dynamics.change_points(data, 60, n_draws=n_draws, test=test, rng=rng)) > 0
 
 
 def band_passed_days(rng):
@@ -46,8 +46,8 @@ def on_null(finds, make, rng, textbook):
     return Outcome(found=finds(make(rng), rng, textbook))
 
 
-def on_planted(finds, make, loading, rng, textbook):
-    return finds(joined_halfway(make(rng), loading), rng, textbook)
+def on_planted(finds, make, loading, rng, textbook, n_draws=19):
+    return finds(joined_halfway(make(rng), loading), rng, textbook, n_draws)
 
 
 PROCEDURES = {"stationarity": (varies, 0.55), "change_points": (splits, 0.45)}
@@ -65,7 +65,10 @@ CHECKS = [
         title,
         (f"dynamics.{name}",),
         partial(on_null, finds, make),
-        partial(on_planted, finds, normal_series, loading) if series == "stocks" else None,
+        # The power that is judged is that of the default number of draws.
+        partial(on_planted, finds, normal_series, loading, n_draws=199)
+        if series == "stocks"
+        else None,
         partial(on_planted, finds, make, loading),
         power_runs=60 if series == "stocks" else 20,
         quick_runs=40 if (name, series) == ("stationarity", "stocks") else 0,
