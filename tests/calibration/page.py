@@ -30,7 +30,7 @@ def _cell(line, column, style):
     ours, textbook = line[column], line[f"textbook_{column}"]
     if pd.isna(ours):
         return ""
-    return shown(ours) if pd.isna(textbook) else f"**{shown(ours)}** ({shown(textbook)})"
+    return f"**{shown(ours)}**" + ("" if pd.isna(textbook) else f" ({shown(textbook)})")
 
 
 def _table(results, columns):
