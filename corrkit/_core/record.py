@@ -43,7 +43,7 @@ def noted_adjustment(table: pd.DataFrame) -> Adjustment | None:
         return None
     with _opened(table) as stored:
         keys = pd.Index(stored["rows"])
-        adjustment = Adjustment(stored["design"], stored["curvature"], bool(stored.get("on_ranks")))
+        adjustment = Adjustment(stored["design"], stored["curvature"], bool(stored["on_ranks"]))
     places = keys.get_indexer(pd.Index(_keys(table.index)))
     known = places >= 0
     if known.any() and (known.all() or len(table) != len(keys)):

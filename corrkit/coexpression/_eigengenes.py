@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from corrkit._columns.transforms import centred_ranks
+from corrkit._columns.transforms import ranks_with_holes
 from corrkit._core.estimate import Estimate
 from corrkit._correlate import correlate
 from corrkit._runtime.arrays import Floats, Ints
@@ -28,7 +28,7 @@ class Expression:
         seen = ~np.isnan(rows).all(axis=0)
         rows = rows[:, seen]
         if self._kind.ranked:
-            rows = (centred_ranks(rows) + 0 * rows) / (rows == rows).sum(axis=1, keepdims=True)
+            rows = ranks_with_holes(rows) / (rows == rows).sum(axis=1, keepdims=True)
         rows = rows / np.nanmax(np.abs(rows))
         if np.isnan(rows).any():
             from sklearn.impute import KNNImputer

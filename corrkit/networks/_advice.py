@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from corrkit._core.correlation import Estimated
 from corrkit._core.inference import Inference
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.significance import PairTest
@@ -12,16 +11,20 @@ from corrkit._runtime.arrays import Floats
 from corrkit._runtime.messages import warn
 
 _MOST_PAIRS = 4000
+# If this share of Student's findings is kept, skew has cost little.
+_SHARE_KEPT = 0.85
+# Ranks must find this many times as many pairs, and this many more, to be worth advising.
+_LEAST_GAIN = 1.25
 _FEWEST_GAINED = 20
 
 
 def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
     """Warn if Spearman's correlation would clearly find more pairs, judging by a sample of them."""
     estimate = corr._estimate
-    if test.rough is test or not isinstance(corr, Estimated) or estimate.data is None:
+    kind = estimate.kind
+    if test.rough is test or kind is None or estimate.data is None:
         return
-    inference = estimate.counts(corr._split)
-    if not inference.kind.linear or inference.kind.ranked or estimate.sampling.adjustment:
+    if not kind.linear or kind.ranked or estimate.sampling.adjustment:
         return
     pairs = corr._pairs()
     drawn = np.random.default_rng(0).choice(
@@ -40,14 +43,15 @@ def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
         return int(np.count_nonzero(false_discovery_rates(p) <= alpha))
 
     found = count_passing(test.p(first, second, values))
-    if found > 0.85 * count_passing(test.rough.p(first, second, values)):
+    if found > _SHARE_KEPT * count_passing(test.rough.p(first, second, values)):
         return
     members, places = np.unique(np.append(first, second), return_inverse=True)
-    ranks = Inference(Spearman, estimate.data[members], estimate.sampling)
+    rows = estimate.data[members]
+    ranks = Inference(Spearman, rows, estimate.sampling)
     ends = places[: len(first)], places[len(first) :]
-    rank_values = np.nan_to_num(Spearman(estimate.data[members], 2).values(*ends))
+    rank_values = np.nan_to_num(Spearman(rows, 2).values(*ends))
     with_ranks = count_passing(ranks.test.p(*ends, rank_values))
-    if with_ranks > max(1.25 * found, found + _FEWEST_GAINED):
+    if with_ranks > max(_LEAST_GAIN * found, found + _FEWEST_GAINED):
         warn(
             "Skew and outliers leave Pearson's correlation little evidence in this table. Of "
             f"{len(values):,} pairs drawn at random, {found:,} are significant; with "

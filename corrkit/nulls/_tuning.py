@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from corrkit._columns.transforms import centred_ranks
+from corrkit._columns.transforms import ranks_with_holes
 from corrkit._inference.serial import lag_vectors
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import draws
@@ -74,4 +74,4 @@ def unevenness(rows: Floats, ranked: bool) -> float:
 
 
 def _as_correlated(rows: Floats, ranked: bool) -> Floats:
-    return np.nan_to_num(unit_scores(centred_ranks(rows) + 0 * rows if ranked else rows, False))
+    return np.nan_to_num(unit_scores(ranks_with_holes(rows) if ranked else rows, False))
