@@ -207,7 +207,7 @@ class Modules(Partition):
         --------
         corrkit.plot.dendrogram : The same figure as a function.
         """
-        from corrkit.coexpression._plot import dendrogram
+        from corrkit.coexpression._plot.trees import dendrogram
 
         return dendrogram(self, block=block, ax=ax)
 

@@ -80,7 +80,7 @@ class PowerScan(Result):
         --------
         corrkit.plot.power_scan : The same figure as a function.
         """
-        from corrkit.coexpression._plot import power_scan
+        from corrkit.coexpression._plot.power import power_scan
 
         return power_scan(self, ax=ax)
 

@@ -87,7 +87,7 @@ class ModuleTraits(Result):
         --------
         corrkit.plot.module_traits : The same figure as a function.
         """
-        from corrkit.coexpression._plot import module_traits
+        from corrkit.coexpression._plot.traits import module_traits
 
         return module_traits(self, alpha=alpha, ax=ax)
 

@@ -8,7 +8,9 @@ from corrkit._audit._plot import audit
 from corrkit._core.figures.layout import layout
 from corrkit._core.figures.matrix import matrix
 from corrkit._core.figures.network import network
-from corrkit.coexpression._plot import dendrogram, module_traits, power_scan
+from corrkit.coexpression._plot.power import power_scan
+from corrkit.coexpression._plot.traits import module_traits
+from corrkit.coexpression._plot.trees import dendrogram
 from corrkit.compare._cells._plot import cell_types
 from corrkit.compare._groups._plot import groups
 from corrkit.dynamics._plot import timeline

@@ -1,4 +1,4 @@
-"""The figures of a co-expression analysis."""
+"""The tree of the genes, with their modules."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,15 +6,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
-from corrkit._drawing.canvas import axes_or_new, check_result, legend_beside
+from corrkit._drawing.canvas import axes_or_new, check_result
 from corrkit._drawing.style import SAFE_COLOURS
-from corrkit._drawing.text import INK, LITERAL, as_text
+from corrkit._drawing.text import INK
 from corrkit._runtime.arrays import Floats, Ints
-from corrkit._runtime.options import check_alpha, check_count
+from corrkit._runtime.options import check_count
 from corrkit.coexpression._eigengenes import module_numbers
 from corrkit.coexpression._modules import Modules
-from corrkit.coexpression._power import PowerScan
-from corrkit.coexpression._traits import ModuleTraits
 
 # These lengths in a dendrogram are shares of the range of its heights.
 _LEAF_LENGTH = 0.03
@@ -30,60 +28,6 @@ _JOINT_ROWS = 2
 # Levels of grey, from 0 for black.
 _NO_MODULE = 0.8
 _BLANK = 1.0
-
-# A cell with a stronger correlation is too dark for dark text.
-_DARK_CELL = 0.6
-_UNDEFINED_CELL = "#C8C8C8"
-
-
-def power_scan(result: PowerScan, *, ax: Axes | None = None) -> Axes:
-    """Draw the scale-free fit by power, with the mean connectivity written at each point.
-
-    A dashed line marks the target fit, and an upright one the power that was chosen.
-
-    Parameters
-    ----------
-    result : PowerScan
-        From `corrkit.coexpression.scan_powers`, or the `scan` of some modules.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, on a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The Axes that hold the drawing.
-
-    See Also
-    --------
-    corrkit.coexpression.scan_powers : Make the scan.
-
-    Examples
-    --------
-    >>> import corrkit as ck
-    >>> corr = ck.correlate(ck.simulate.blocks(60, 100, within=(0.1, 0.9), rng=0).data)
-    >>> ck.plot.power_scan(ck.coexpression.scan_powers(corr)).get_xlabel()
-    'Power'
-    """
-    check_result(result, PowerScan, "coexpression.scan_powers")
-    table = result.table
-    ax = axes_or_new(ax, (8.5, 3.8))
-
-    ax.plot(table["fit"], "o-", color=SAFE_COLOURS[0], label="Fit, and mean connectivity")
-    for power, fit, connectivity in table[["fit", "mean_k"]].dropna().itertuples():
-        text = f"{connectivity:.0f}" if connectivity >= 10 else f"{connectivity:.2g}"
-        ax.annotate(
-            text, (power, fit), xytext=(0, -13), textcoords="offset points", ha="center", fontsize=7
-        )
-
-    ax.axhline(result.target, color=INK, linestyle="--", linewidth=0.8, label="Target")
-    reason = "Chosen" if result.reached else "Customary"
-    power_label = f"{reason} power, {result.power}"
-    ax.axvline(result.power, color=SAFE_COLOURS[3], linewidth=0.8, label=power_label)
-
-    ax.set(xlabel="Power", ylabel="Scale-free fit (signed R²)", xticks=table.index)
-    ax.margins(y=0.1)
-    legend_beside(ax)
-    return ax
 
 
 def dendrogram(result: Modules, *, block: int = 0, ax: Axes | None = None) -> Axes:
@@ -194,61 +138,3 @@ def _module_strip(labels: Ints, modules: Ints) -> Floats:
     colours[labels == 0] = _NO_MODULE
     own_rows = [np.where(labels[:, None] == module, colours, _BLANK) for module in modules]
     return np.array([colours] * _JOINT_ROWS + own_rows)
-
-
-def module_traits(result: ModuleTraits, *, alpha: float = 0.05, ax: Axes | None = None) -> Axes:
-    """Draw each module's correlation with each trait, with a star where `q` is at most `alpha`.
-
-    Red cells are positive and blue ones negative. An undefined correlation is grey.
-
-    Parameters
-    ----------
-    result : ModuleTraits
-        From `corrkit.coexpression.traits`.
-    alpha : float, default 0.05
-        The false discovery rate at which correlations get a star, between 0 and 1.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default, on a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The Axes that hold the drawing.
-
-    See Also
-    --------
-    corrkit.coexpression.traits : Correlate the modules with the traits.
-
-    Examples
-    --------
-    >>> import corrkit as ck
-    >>> genes = ck.simulate.blocks(60, 100, 2, within=0.7, rng=0).data
-    >>> found = ck.coexpression.modules(ck.correlate(genes), power=6)
-    >>> ck.plot.module_traits(ck.coexpression.traits(found, genes[["v0"]])).get_ylabel()
-    'Module'
-    """
-    check_result(result, ModuleTraits, "coexpression.traits")
-    alpha = check_alpha(alpha)
-    correlations = result.to_frame("r")
-    r = correlations.to_numpy()
-    is_significant = result.to_frame("q").to_numpy() <= alpha
-    module_names = [str(module) for module in correlations.index]
-    trait_names = [as_text(trait) for trait in correlations.columns]
-
-    # The traits' names slant under the cells, so long ones take up height.
-    width = 2.8 + 0.6 * len(trait_names)
-    height = 2 + 0.3 * len(module_names) + 0.06 * max(map(len, trait_names))
-    ax = axes_or_new(ax, (width, height))
-
-    image = ax.imshow(r, "RdBu_r", vmin=-1, vmax=1, aspect="auto")
-    for row, column in np.argwhere(~np.isnan(r)):
-        star = "*" if is_significant[row, column] else ""
-        text = f"{r[row, column]:.2f}{star}"
-        ink = "white" if abs(r[row, column]) > _DARK_CELL else INK
-        ax.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
-
-    ax.set_xticks(range(len(trait_names)), trait_names, rotation=45, ha="right", **LITERAL)
-    ax.set_yticks(range(len(module_names)), module_names)
-    ax.set(ylabel="Module", facecolor=_UNDEFINED_CELL)
-    ax.figure.colorbar(image, ax=ax, label=f"Correlation (*: q ≤ {alpha:g})")
-    return ax
