@@ -62,7 +62,10 @@ def as_sparse_table(data: TableLike, name: str = "data") -> SparseTable | None:
     """Check a sparse table. Give None for any other, and for one with NaN or infinity."""
     from scipy.sparse import csr_array, issparse
 
-    matrix, samples, variables = _unlabelled(data)
+    if isinstance(data, pd.DataFrame) and data.attrs:
+        # These are the notes of earlier steps, which are read only from a dense table.
+        return None
+    matrix, samples, variables = unlabelled(data)
     if not issparse(matrix) or matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind == "c":
         return None
     require_memory(
@@ -104,14 +107,16 @@ def as_complete_table(data: TableLike, name: str, advice: str) -> SparseTable:
     return SparseTable(rows, table.index.copy(deep=True), table.columns)
 
 
-def _unlabelled(data: TableLike) -> tuple[Any, pd.Index | None, pd.Index | None]:
-    """Give the matrix within a labelled container, and the labels of its rows and columns."""
+def unlabelled(data: TableLike) -> tuple[Any, pd.Index | None, pd.Index | None]:
+    """Give the matrix of an AnnData or of sparse columns, and the labels of its rows and columns.
+
+    Any other table is given as it is, with None for the labels.
+    """
     if is_annotated(data):
         return annotated_values(data), pd.Index(data.obs_names), pd.Index(data.var_names)
-    # The notes of earlier steps, in `attrs`, are read only from a dense table.
-    is_plain_frame = isinstance(data, pd.DataFrame) and data.size and not data.attrs
-    if is_plain_frame and all(map(_is_sparse_at_zero, data.dtypes)):
-        return data.sparse.to_coo(), data.index, data.columns
+    if isinstance(data, pd.DataFrame) and data.size and all(map(_is_sparse_at_zero, data.dtypes)):
+        accessor: Any = data.sparse
+        return accessor.to_coo(), data.index, data.columns
     return data, None, None
 
 

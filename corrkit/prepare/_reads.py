@@ -8,14 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from corrkit._checks.sparse import layer_of
-from corrkit._checks.tables import (
-    TableLike,
-    annotated_values,
-    as_table,
-    check_unique,
-    is_annotated,
-)
+from corrkit._checks.sparse import layer_of, unlabelled
+from corrkit._checks.tables import TableLike, as_table, check_unique
 from corrkit._runtime.arrays import Bools, Floats
 from corrkit._runtime.messages import listed, quoted
 
@@ -72,32 +66,21 @@ class GeneTable:
 
 def as_gene_table(data: TableLike, layer: str | None, name: str) -> GeneTable:
     """Take any table, or a layer of an AnnData, without making a sparse one dense."""
-    values = layer_of(data, layer)
-    if is_annotated(values):
-        values = annotated_values(values)
-    if isinstance(values, pd.DataFrame):
-        _refuse_annotations(values.index, values.columns, name)
-        if values.size and all(isinstance(dtype, pd.SparseDtype) for dtype in values.dtypes):
-            values = _sparse_values(values)
+    if isinstance(data, pd.DataFrame):
+        _refuse_annotations(data.index, data.columns, name)
+    values, rows, genes = unlabelled(layer_of(data, layer))
 
-    if sparse.issparse(values):
-        if values.ndim != 2 or 0 in values.shape:
-            raise ValueError(f"{name} needs at least one row and one column; got {values.shape}.")
-        values = sparse.csr_array(values)
-        rows: pd.Index = pd.RangeIndex(values.shape[0])
-        genes: pd.Index = pd.RangeIndex(values.shape[1])
-    else:
+    if not sparse.issparse(values):
         table = as_table(values, name)
         values = table.to_numpy()
-        rows = table.index
-        genes = table.columns
-
-    if is_annotated(data):
-        rows = data.obs_names
-        genes = data.var_names
-    elif isinstance(data, pd.DataFrame):
-        rows = data.index
-        genes = data.columns
+        rows = table.index if rows is None else rows
+        genes = table.columns if genes is None else genes
+    elif values.ndim == 2 and 0 not in values.shape:
+        values = sparse.csr_array(values)
+        rows = pd.RangeIndex(values.shape[0]) if rows is None else rows
+        genes = pd.RangeIndex(values.shape[1]) if genes is None else genes
+    else:
+        raise ValueError(f"{name} needs at least one row and one column; got {values.shape}.")
     check_unique(genes, f"The columns of {name}")
     return GeneTable(values, rows, genes)
 
@@ -135,14 +118,6 @@ def refuse_genes_in_rows(row_totals: Floats, column_totals: Floats, name: str) -
             f"that of the {len(column_totals):,} columns {fold_of_columns:.1f}-fold. Pass "
             f"{name}.T. If the rows are samples, drop those with almost no reads."
         )
-
-
-def _sparse_values(frame: pd.DataFrame) -> Any:
-    """Give the matrix of a DataFrame of sparse columns, if what they leave out is zero."""
-    if all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
-        accessor: Any = frame.sparse
-        return accessor.to_coo()
-    return frame
 
 
 def _is_no_count(values: Floats) -> Bools:

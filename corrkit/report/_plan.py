@@ -241,7 +241,7 @@ def _choose_transform(
 ) -> tuple[Transform, str]:
     """Settle the transform, and give the reason. Counts go with their own method alone."""
     reason = AS_ASKED
-    models_counts = any(kind.models_counts for name, kind in KINDS.items() if name == method)
+    models_counts = method in KINDS and KINDS[method].models_counts
     if models_counts and transform in ("auto", "none"):
         transform = AS_COUNTS
     elif transform == "auto":
