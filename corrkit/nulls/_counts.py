@@ -17,6 +17,7 @@ from corrkit._inference.memory import TINY
 from corrkit._inference.sampling import Sampling
 from corrkit._inference.scrambling import Sampler, Scrambler, unit_scores
 from corrkit._runtime.arrays import Floats, Ints
+from corrkit._runtime.compiled import compiled
 
 # A stratum has at least so many samples, or this multiple of √n. A draw keeps about one part in
 # that many of any real correlation, so smaller strata would cost power.
@@ -47,30 +48,40 @@ class CountScrambling:
         self._features = np.vstack([np.log(noise.depth), covariates])
 
     def shuffled(
-        self, rows: Floats, *, factor: Floats | None = None, sizes: Floats | None = None
+        self, rows: Floats, *, factors: Floats | None = None, sizes: Floats | None = None
     ) -> Sampler:
-        """Shuffle each row among samples that are alike in depth, covariates and any `factor`.
+        """Shuffle each row among samples that are alike in depth, covariates and any factor.
 
-        If the rows are only a part of the scores, `sizes` has their standard deviations, as shares
-        of the whole scores'.
+        `factors` has k estimates of one factor, of which row j uses number j mod k. If the rows are
+        only a part of the scores, `sizes` has their standard deviations, as shares of the whole
+        scores'.
         """
-        features = self._features if factor is None else np.vstack([self._features, factor])
-        smallest = max(_SMALLEST_STRATUM, int(_STRATUM_PER_ROOT * math.sqrt(rows.shape[1])))
-        strata = _strata(np.nan_to_num(unit_scores(features, ranked=False)), smallest)
+        n_samples = rows.shape[1]
+        features_by_fold = [self._features]
+        if factors is not None:
+            features_by_fold = [np.vstack([self._features, factor]) for factor in factors]
+        n_folds = len(features_by_fold)
+        smallest = max(_SMALLEST_STRATUM, int(_STRATUM_PER_ROOT * math.sqrt(n_samples)))
 
         levelled = rows / self._spreads
         means = np.empty(rows.shape)
-        for members in strata:
-            means[:, members] = levelled[:, members].mean(axis=1, keepdims=True)
-        deviations = [levelled[:, members] - means[:, members] for members in strata]
+        orders = np.empty((n_folds, n_samples), np.int64)
+        stratum_starts = np.empty((n_folds, n_samples), np.int64)
+        for fold, features in enumerate(features_by_fold):
+            strata = _strata(np.nan_to_num(unit_scores(features, ranked=False)), smallest)
+            lengths = np.array([len(members) for members in strata])
+            starts = np.cumsum(lengths) - lengths
+            orders[fold] = np.concatenate(strata)
+            stratum_starts[fold] = np.repeat(starts, lengths)
+            sums = np.add.reduceat(levelled[fold::n_folds, orders[fold]], starts, axis=1)
+            means[fold::n_folds, orders[fold]] = np.repeat(sums / lengths, lengths, axis=1)
+        deviations = levelled - means
         means *= self._spreads
 
         def draw(rng: np.random.Generator) -> Floats:
-            drawn = np.empty(rows.shape)
-            for members, own in zip(strata, deviations, strict=True):
-                drawn[:, members] = rng.permuted(own, axis=1)
-            # The means stay in place, and so have their closure already.
-            return means + self._closed(drawn * self._spreads, sizes, rng)
+            drawn = deviations.copy()
+            _shuffle_within_strata(drawn, orders, stratum_starts, rng.random(drawn.shape))
+            return self._closed(means + drawn * self._spreads, sizes, rng)
 
         return draw
 
@@ -97,6 +108,25 @@ class CountScrambling:
         scores -= weights * (weights.T @ scores + from_others)
         closed: Floats = scores * deviations / (scores.std(axis=1, keepdims=True) + TINY)
         return closed
+
+
+@compiled
+def _shuffle_within_strata(
+    rows: Floats, orders: Ints, stratum_starts: Ints, uniforms: Floats
+) -> None:
+    """Do a Fisher–Yates shuffle of each stratum of each row, in place.
+
+    A row of `orders` lists the samples stratum by stratum, and `stratum_starts` gives the place at
+    which the stratum of each begins. The rows use these in turn.
+    """
+    for row in range(len(rows)):
+        fold = row % len(orders)
+        for place in range(rows.shape[1]):
+            start = stratum_starts[fold, place]
+            other_place = start + int(uniforms[row, place] * (place - start + 1))
+            sample = orders[fold, place]
+            other = orders[fold, other_place]
+            rows[row, sample], rows[row, other] = rows[row, other], rows[row, sample]
 
 
 def _strata(features: Floats, smallest: int) -> list[Ints]:

@@ -33,6 +33,8 @@ _TOLERANCE = 1e-7
 _N_PROJECTIONS = 3
 # The samples' scales count as a volatility if chance explains less than half of their variance.
 _LEAST_REAL_SHARE = 0.5
+# With this many folds, leaving one out hardly blurs the factor.
+_MOST_FOLDS = 40
 
 
 class FactorFit:
@@ -150,7 +152,25 @@ class FactorFit:
         if self._subjects is not None or self._is_time_series:
             return self._counts.scrambled(residuals, scramble, self._noise_levels)
         # A factor multiplies abundances, so it also bends their scores and changes their spread.
-        return self._counts.shuffled(residuals, factor=self._factor, sizes=self._noise_levels)
+        factors = self._factors_from_others(residuals)
+        return self._counts.shuffled(residuals, factors=factors, sizes=self._noise_levels)
+
+    def _factors_from_others(self, residuals: Floats) -> Floats:
+        """Estimate the factor once for each fold of the variables, from those of the other folds.
+
+        An outlier moves the factor score of its own sample. Strata of the whole factor would thus
+        gather the outliers of different variables, and a shuffle would make them meet.
+        """
+        n_folds = min(len(residuals), _MOST_FOLDS)
+        factors = np.empty((n_folds, len(self._factor)))
+        # Bartlett's score is Σ loading × value, and a value is loading × factor + residual.
+        residual_weights = self.loadings * self._residual_lengths
+        whole = (self.loadings @ self.loadings) * self._factor + residual_weights @ residuals
+        for fold in range(n_folds):
+            own = slice(fold, None, n_folds)
+            own_common = (self.loadings[own] @ self.loadings[own]) * self._factor
+            factors[fold] = whole - own_common - residual_weights[own] @ residuals[own]
+        return factors
 
     def _scrambler_of_values(self, residuals: Floats, added_memory: float) -> Sampler:
         """Do `_scrambler`, with no regard for whether the values came from counts."""

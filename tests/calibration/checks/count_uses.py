@@ -302,6 +302,12 @@ _FACTOR = (
     _NULLS,
     partial(null_test, statistic=second_eigenvalue, null="factor", alternative="greater"),
 )
+_FACTOR_STRENGTH = (
+    "factor-strength",
+    "`nulls.test`, factor null, two-sided",
+    _NULLS,
+    partial(null_test, null="factor"),
+)
 _AUDIT = ("audit", "`audit`, independent null", ("audit",), audit)
 _AUDIT_FACTOR = ("audit-factor", "`audit`, factor null", ("audit",), partial(audit, null="factor"))
 _DROPPING = (
@@ -336,6 +342,8 @@ CHECKS = [
     check(*_INDEPENDENT, "taxa", repeated),
     check(*_FACTOR, "cells", with_factor),
     check(*_FACTOR, "taxa", with_factor),
+    check(*_FACTOR_STRENGTH, "cells", with_factor),
+    check(*_FACTOR_STRENGTH, "taxa", with_factor),
     check(*_AUDIT, "cells", unrelated, power=True),
     check(*_AUDIT, "taxa", one_composition),
     check(*_AUDIT_FACTOR, "cells", with_factor),
