@@ -12,6 +12,10 @@ _IF_TIMES = (
 )
 
 
+# A table with this many times more rows than columns may be genes by samples.
+_TALL = 50
+
+
 def check_rows(data: Floats, sampling: Sampling, ranked: bool, split: int | None) -> None:
     """Look for repeated measures and for a time series, unless the user has said what holds."""
     if sampling.time_series or sampling.subjects is not None:
@@ -26,6 +30,7 @@ def check_rows(data: Floats, sampling: Sampling, ranked: bool, split: int | None
         raise ValueError(
             "This counts the rows as independent samples, but neighbouring rows are so alike that "
             f"a 5% test would call about {rate:.0%} of unrelated pairs significant. {_IF_TIMES}"
+            + _if_turned(data)
         )
     found = drifting(data, split)
     if len(found):
@@ -49,4 +54,12 @@ def _check_labels(data: Floats, sampling: Sampling, ranked: bool, split: int | N
             f"only {subjects.max() + 1:,} subjects, and the rows of a subject are alike. For "
             f"repeated measures, use ck.correlate(data, subjects={code}). If each row is a "
             "different subject, and the labels only name groups, use subjects=False."
+            + _if_turned(data)
         )
+
+
+def _if_turned(data: Floats) -> str:
+    n_variables, n_samples = data.shape
+    if n_samples < _TALL * n_variables:
+        return ""
+    return f" If the samples are the {n_variables:,} columns, as is usual for genes, pass data.T."

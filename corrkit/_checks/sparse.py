@@ -58,6 +58,23 @@ def layer_of(data: TableLike, layer: str | None) -> TableLike:
     return Layer(data, data.layers[layer])
 
 
+def named_in_obs(data: Any, given: Any, name: str) -> Any:
+    """Give the column of an AnnData's ``obs`` that `given` names, or the columns that it lists.
+
+    Anything else, such as a word for each cell, is given back as it is.
+    """
+    is_list_of_text = isinstance(given, list) and all(isinstance(word, str) for word in given)
+    lists_names = is_list_of_text and 0 < len(given) != len(data.obs_names)
+    if not (lists_names or isinstance(given, str)):
+        return given
+    unknown = [word for word in np.atleast_1d(given).tolist() if word not in data.obs]
+    if unknown:
+        raise ValueError(
+            f"{name} must name a column of obs ({listed(data.obs.columns)}); got {listed(unknown)}."
+        )
+    return data.obs[given]
+
+
 def as_sparse_table(data: TableLike, name: str = "data") -> SparseTable | None:
     """Check a sparse table. Give None for any other, and for one with NaN or infinity."""
     from scipy.sparse import csr_array, issparse

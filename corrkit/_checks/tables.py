@@ -183,7 +183,7 @@ def _as_frame(data: TableLike, name: str) -> pd.DataFrame:
         return data
     if isinstance(data, pd.Series):
         return data.to_frame()
-    if type(data).__module__.startswith("corrkit."):
+    if type(data).__module__.startswith("corrkit.") and not is_annotated(data):
         raise TypeError(
             f"{name} must be a table of measurements; got a {type(data).__name__}. Correlations "
             "go to a builder, as in ck.networks.top(corr, 100)."

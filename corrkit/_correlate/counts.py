@@ -94,9 +94,10 @@ def _check_counts(table: SparseTable, name: str) -> None:
             variable = table.variables[int(np.searchsorted(rows.starts, at, "right")) - 1]
             raise ValueError(
                 f"method='counts' needs the raw counts, which are whole and not negative; {name} "
-                f"has {rows.values[at]:g} in {quoted(variable)}. Pass them before any scaling or "
-                "log; an AnnData often has them as layer='counts'. Round the estimated counts of "
-                "Salmon or RSEM, and multiply proportions by each sample's reads and round them."
+                f"has {rows.values[at]:.16g} in {quoted(variable)}. Pass them before any scaling "
+                "or log; an AnnData often has them as layer='counts'. Round the estimated counts "
+                "of Salmon or RSEM. Scale proportions or percentages to add up to each sample's "
+                "reads, and round them."
             )
     n_seen = np.count_nonzero(rows.n_stored)
     if n_seen < _FEWEST_VARIABLES:

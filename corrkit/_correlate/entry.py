@@ -2,7 +2,7 @@
 
 from typing import Literal, overload
 
-from corrkit._checks.sparse import layer_of
+from corrkit._checks.sparse import layer_of, named_in_obs
 from corrkit._checks.subjects import SubjectsLike
 from corrkit._checks.tables import TableLike, is_annotated
 from corrkit._core.correlation import Correlation, CrossCorrelation
@@ -100,7 +100,8 @@ def correlate(
         What to hold constant, such as age or batch: a table or a Series, aligned by label, in any
         form that `corrkit.prepare.regress_out` takes. The result is the partial correlation, and
         tests count the degrees of freedom that are lost. Spearman's and Kendall's rank the
-        variables and the covariates first. Phi and polychoric take no covariates.
+        variables and the covariates first. Phi and polychoric take no covariates. For an AnnData,
+        this and `subjects` may name columns of ``obs``.
     subjects : Series, sequence, str or False, optional
         Whose each row is, if subjects have several: a Series by row label, a value for each row, or
         the name of a level of the index. It changes no coefficient. Tests and intervals then allow
@@ -170,6 +171,9 @@ def correlate(
     inputs = {"data": layer_of(data, layer)}
     if other is not None:
         inputs["other"] = layer_of(other, layer) if is_annotated(other) else other
+    if is_annotated(data):
+        covariates = named_in_obs(data, covariates, "covariates")
+        subjects = named_in_obs(data, subjects, "subjects")
     chosen_scale = None if scale == "auto" else scale
     source, measurements, kind, sampling, labels = prepared(
         Request(

@@ -1,7 +1,9 @@
-"""Tell the user when skew has cost their table much of its power."""
+"""Tell the user when another kind of correlation suits their table much better."""
 
 import numpy as np
+import pandas as pd
 
+from corrkit._checks.raw_counts import are_counts, count_columns
 from corrkit._core.estimate import Estimate
 from corrkit._core.inference import Inference
 from corrkit._core.pairwise import Pairwise
@@ -18,15 +20,25 @@ _SHARE_KEPT = 0.85
 # Ranks must find this many times as many pairs, and this many more, to be worth advising.
 _LEAST_GAIN = 1.25
 _FEWEST_GAINED = 20
+# So many variables and samples are enough to recognise counts.
+_VARIABLES_EXAMINED = 100
+_SAMPLES_EXAMINED = 500
 
 
 def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
-    """Warn if Spearman's correlation would clearly find more pairs, judging by a sample of them."""
+    """Warn of raw counts, or if Spearman's correlation would clearly find more of some pairs."""
     estimate = corr.estimate
     kind = estimate.kind
-    if test.rough is test or kind is None or estimate.data is None:
+    if kind is None or estimate.data is None or kind.models_counts or estimate.sampling.textbook:
         return
-    if not kind.linear or kind.ranked or kind.models_counts or estimate.sampling.adjustment:
+    if kind.most_levels is None and _are_raw_counts(estimate.data):
+        warn(
+            "These look like raw counts. If their totals are depths of sequencing, unrelated "
+            "variables correlate through those, and pass this test. Use method='counts' for cells "
+            "or taxa, or ck.prepare.normalize_counts for bulk RNA-seq."
+        )
+        return
+    if test.rough is test or not kind.linear or kind.ranked or estimate.sampling.adjustment:
         return
     first, second, values = _some_defined_pairs(corr.pairs())
     if len(values) <= _FEWEST_GAINED:
@@ -44,6 +56,16 @@ def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
             f"{len(values):,} pairs drawn at random, {n_found:,} are significant; with "
             f"method='spearman', {n_with_ranks:,} would be."
         )
+
+
+def _are_raw_counts(rows: Floats) -> bool:
+    """Judge a table, with one variable a row, by its most abundant variables."""
+    rows = rows[:, :: rows.shape[1] // _SAMPLES_EXAMINED + 1]
+    # Most tables are ruled out by their first variable, which costs next to nothing.
+    if not count_columns(pd.DataFrame(rows[0])).all():
+        return False
+    most_abundant = np.argsort(np.nansum(rows, axis=1))[-_VARIABLES_EXAMINED:]
+    return are_counts(pd.DataFrame(rows[most_abundant].T))
 
 
 def _some_defined_pairs(pairs: Pairs) -> tuple[Ints, Ints, Floats]:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from corrkit._checks.sparse import named_in_obs
 from corrkit._checks.subjects import SubjectsLike, subject_codes
 from corrkit._checks.tables import TableLike, is_annotated
 from corrkit._runtime.config import require_memory
@@ -107,12 +108,7 @@ def _label_of_each_cell(
     if isinstance(labels, str):
         level = labels
         if is_annotated(counts):
-            if level not in counts.obs:
-                raise ValueError(
-                    f"{argument} must name a column of obs ({listed(counts.obs.columns)}); got "
-                    f"{quoted(level)}."
-                )
-            labels = counts.obs[level]
+            labels = named_in_obs(counts, level, argument)
         elif level in cells.names:
             labels = cells.get_level_values(level)
     # An array has no labels to align by, so a Series of its length is taken in order.

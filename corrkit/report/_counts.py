@@ -1,31 +1,18 @@
-"""Recognise counts, such as sequencing reads, and the proportions that are made from them."""
+"""Make counts, and the proportions that come from them, ready for the report."""
 
 import numpy as np
 import pandas as pd
 
 from corrkit import prepare
 from corrkit._checks.proportions import recovered_counts
+from corrkit._checks.raw_counts import LEAST_SHARE_OF_COUNTS, count_columns, is_closed
 from corrkit._runtime.arrays import Bools, Floats
 from corrkit._runtime.messages import counted, listed
-
-# A table of counts may have a few other columns, such as age.
-_LEAST_SHARE_OF_COUNTS = 0.9
-_HIGHEST_RATING = 10
-_FEWEST_VARIABLES_ABOVE_RATINGS = 10
-# Counts have maxima that differ by this factor, or have this much skew.
-_UNEVEN_MAXIMA = 2
-_SKEWED = 0.8
-# Counts have this share of zeros, or this rank correlation with the total of their sample.
-_SPARSE = 0.3
-_FOLLOWING_THE_TOTAL = 0.3
-_MOST_VARIABLES_EXAMINED = 300
 
 # The log-ratio of a rarer variable is mostly that of the pseudocount.
 _LEAST_PREVALENCE = 0.3
 _FEWEST_PREVALENT_VARIABLES = 3
 
-# Totals are fixed if their variance is under this share of what unrelated variables would give.
-_CLOSED = 0.25
 # How far rounding, or leaving out the rarest parts, may take the typical total from 1 or 100.
 _SLACK_OF_TOTAL = 0.1
 # The depth is what the variables have in common, and fewer cannot tell it from their correlations.
@@ -36,47 +23,9 @@ _READS_OF_SMALLEST = 30
 _MOST_ZEROS_AT_UNKNOWN_DEPTH = 0.05
 
 
-def are_counts(table: pd.DataFrame) -> bool:
-    """Tell counts from other whole numbers, such as ratings and scores."""
-    is_count = _count_columns(table)
-    if is_count.mean() < _LEAST_SHARE_OF_COUNTS:
-        return False
-    counts = table.loc[:, is_count]
-
-    # Ratings and scores have low or shared ceilings, and little skew.
-    maxima = counts.max()
-    high_maxima = maxima[maxima > _HIGHEST_RATING]
-    if len(high_maxima) < _FEWEST_VARIABLES_ABOVE_RATINGS:
-        return False
-    low, high = np.quantile(high_maxima, [0.1, 0.9])
-    is_uneven = high > _UNEVEN_MAXIMA * low or np.nanmedian(counts.skew()) > _SKEWED
-    if not is_uneven:
-        return False
-
-    share_of_zeros = (counts == 0).to_numpy().mean()
-    if share_of_zeros > _SPARSE or _is_closed(counts) or follow_the_total(counts):
-        return True
-    # One dominant variable can be most of the total, while all the others rise as it falls.
-    return follow_the_total(counts.rank())
-
-
 def are_proportions(table: pd.DataFrame) -> bool:
     """Tell whether the rows add up to 1 or to 100, perhaps after rounding."""
     return _proportion_columns(table) is not None
-
-
-def follow_the_total(table: pd.DataFrame) -> bool:
-    """Tell whether the typical variable rises with the sum of all the others."""
-    stride = table.shape[1] // _MOST_VARIABLES_EXAMINED + 1
-    examined = table.iloc[:, ::stride]
-    sums_of_others = examined.rsub(table.sum(axis=1), axis=0)
-
-    # Spearman's correlation of each variable with its sum of others: Pearson's, of the ranks.
-    own_ranks = _centred_ranks(examined)
-    other_ranks = _centred_ranks(sums_of_others)
-    products = (own_ranks * other_ranks).sum()
-    correlations = products / ((own_ranks**2).sum() * (other_ranks**2).sum()) ** 0.5
-    return bool(correlations.median() > _FOLLOWING_THE_TOTAL)
 
 
 def log_ratios(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -112,7 +61,7 @@ def as_counts(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     table, incomplete = _complete_samples(table)
 
     conversion = ""
-    if is_part is not None or not _count_columns(table).all():
+    if is_part is not None or not count_columns(table).all():
         table, conversion = _counts_behind(table)
     return table, " ".join(filter(None, [left_out, incomplete, conversion]))
 
@@ -177,41 +126,22 @@ def _proportion_columns(table: pd.DataFrame) -> Bools | None:
     if (table.nunique() <= 2).all():
         return None
     # A stray column, such as age, shows by its size or by being whole.
-    for marked in (is_part, is_part & (table.max() <= 1), is_part & ~_count_columns(table)):
+    for marked in (is_part, is_part & (table.max() <= 1), is_part & ~count_columns(table)):
         is_candidate = np.asarray(marked, bool)
-        if is_candidate.mean() < _LEAST_SHARE_OF_COUNTS:
+        if is_candidate.mean() < LEAST_SHARE_OF_COUNTS:
             continue
         parts = table.loc[:, is_candidate]
         total = parts.sum(axis=1).median()
         is_whole = min(abs(total - 1), abs(total / 100 - 1)) < _SLACK_OF_TOTAL
-        if is_whole and _is_closed(parts):
+        if is_whole and is_closed(parts):
             return is_candidate
     return None
 
 
-def _is_closed(table: pd.DataFrame) -> bool:
-    """Tell whether the totals vary far less than those of unrelated variables would."""
-    totals = table.sum(axis=1)
-    return bool(totals[totals > 0].var() < _CLOSED * table.var().sum())
-
-
-def _count_columns(table: pd.DataFrame) -> Bools:
-    """Mark the columns that hold only whole numbers of zero or more."""
-    values = table.to_numpy()
-    is_no_count = (values < 0) | (np.abs(values) % 1 > 0)
-    is_count: Bools = ~is_no_count.any(axis=0)
-    return is_count
-
-
-def _centred_ranks(table: pd.DataFrame) -> pd.DataFrame:
-    ranks = table.rank()
-    return ranks - ranks.mean()
-
-
 def _without_stray_columns(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Leave the few other columns out of a table that is nearly all counts, and say so."""
-    is_count = _count_columns(table)
-    if is_count.all() or is_count.mean() < _LEAST_SHARE_OF_COUNTS:
+    is_count = count_columns(table)
+    if is_count.all() or is_count.mean() < LEAST_SHARE_OF_COUNTS:
         return table, ""
     return table.loc[:, is_count], f"Left out as not counts: {listed(table.columns[~is_count])}."
 

@@ -6,16 +6,11 @@ import numpy as np
 import pandas as pd
 
 from corrkit import prepare
+from corrkit._checks.raw_counts import are_counts, follow_the_total
 from corrkit._checks.rounding import EPSILON, ROUNDING_UNITS, column_extremes, flatten_rounding
 from corrkit._checks.tables import with_notes
 from corrkit._inference.undeclared import excess_false_positives
-from corrkit.report._counts import (
-    are_counts,
-    are_proportions,
-    as_counts,
-    follow_the_total,
-    log_ratios,
-)
+from corrkit.report._counts import are_proportions, as_counts, log_ratios
 
 Transform: TypeAlias = Literal["auto", "none", "log_returns", "differences", "counts", "clr"]
 #: The transform that leaves depth to the correlation. It is no kind, though one has its name.

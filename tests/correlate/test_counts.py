@@ -209,3 +209,49 @@ def test_what_is_no_table_of_counts_is_refused(spoil, message):
 def test_a_scale_is_only_for_counts():
     with pytest.raises(ValueError, match="scale is for method='counts'"):
         ck.correlate(counted(40, 20, 5, 1), scale="log")
+
+
+def test_two_rare_genes_that_meet_in_one_cell_are_no_perfect_pair():
+    rng = np.random.default_rng(0)
+    table = rng.poisson(np.append([0.02, 0.02], np.full(30, 2.0)), (2000, 32))
+    table[0, :2] = 5
+    of_scores = np.corrcoef(table[:, :2].T)[0, 1]
+    assert 0.3 < of_scores < 0.5
+    assert of_counts(table, scale="linear")[0, 1] < 1.1 * of_scores
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_a_test_of_raw_counts_names_the_method_for_them(method):
+    table = reads.unrelated(reads.common_taxa(), np.random.default_rng(0))
+    with pytest.warns(ck.DataWarning, match=r"raw counts.*method='counts'"):
+        ck.networks.significant(ck.correlate(table, method=method))
+
+
+def test_ratings_are_not_taken_for_counts(recwarn):
+    scores = ck.simulate.blocks(300, 20, 1, within=0.5, rng=0).data
+    ck.networks.significant(ck.correlate((20 + 4 * scores).round(), method="spearman"))
+    assert not recwarn.list
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman", "counts"])
+def test_an_anndata_gives_its_layer_and_columns_of_obs(method):
+    anndata = pytest.importorskip("anndata")
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.poisson(3, (120, 8)).astype(float)).rename(index=str, columns=str)
+    about = {"type": rng.choice(["B", "T"], 120), "donor": np.arange(120) // 4}
+    obs = pd.DataFrame(about, table.index)
+    cells = anndata.AnnData(np.log1p(table), obs=obs, layers={"counts": sparse.csr_matrix(table)})
+
+    named = ck.correlate(
+        cells, method=method, layer="counts", covariates=["type"], subjects="donor"
+    )
+    given = ck.correlate(table, method=method, covariates=obs[["type"]], subjects=obs.donor)
+    np.testing.assert_allclose(named.p_values(), given.p_values(), rtol=1e-9)
+    with pytest.raises(ValueError, match=r"must name a column of obs.*got 'batch'"):
+        ck.correlate(cells, method=method, layer="counts", covariates="batch")
+
+
+def test_a_table_of_genes_in_rows_is_told_to_turn():
+    walks = np.random.default_rng(0).standard_normal((1000, 6)).cumsum(axis=0)
+    with pytest.raises(ValueError, match=r"samples are the 6 columns.*data\.T"):
+        ck.correlate(walks).p_values()
