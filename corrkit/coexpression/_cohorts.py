@@ -1,5 +1,6 @@
 """What the comparisons of two sets of samples share: their common genes, on a common scale."""
 
+import numpy as np
 import pandas as pd
 
 from corrkit._core.correlation import Correlation
@@ -33,6 +34,14 @@ def unit_vectors(corr: Correlation, genes: pd.Index) -> Floats:
     """Standardise some genes of one cohort, one a row, with zeros in their holes."""
     positions = corr.variables.get_indexer(genes)
     return standardised(rows_behind(corr).take(positions))
+
+
+def weakest(by_cohort: Floats) -> Floats:
+    """Give the value of least size along the first axis, or 0 where the signs disagree."""
+    lowest = by_cohort.min(axis=0)
+    highest = by_cohort.max(axis=0)
+    # Only one of these terms can be other than zero.
+    return np.asarray(np.maximum(lowest, 0) + np.minimum(highest, 0))
 
 
 def _warn_of_shared_samples(first: pd.Index, second: pd.Index) -> None:

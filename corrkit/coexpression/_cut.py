@@ -8,11 +8,11 @@ Distances are in SciPy's condensed order: the upper triangle, row by row.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from corrkit._runtime.arrays import Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.compiled import compiled
 
 #: For each `deep_split`, how far up from the reference height to the cut a core may scatter.
@@ -36,6 +36,16 @@ class _Branch:
     absorbed: bool = False
     #: Whether it was absorbed although it has a distinct core.
     coherent: bool = False
+    #: For a branch of several clusters: one leaf of each, and the leaves that joined it directly.
+    landmarks: list[int] = field(default_factory=list)
+    leftovers: list[int] = field(default_factory=list)
+
+    def take_in(self, leaves: list[int]) -> None:
+        self.size += len(leaves)
+        if self.members is None:
+            self.leftovers += leaves
+        else:
+            self.members += leaves
 
 
 @dataclass(frozen=True)
@@ -74,20 +84,28 @@ class _Criteria:
                 continue
             candidate.absorbed = True
             candidate.coherent = is_distinct
-            other.size += candidate.size
-            if other.members is not None:
-                other.members += candidate.members
+            other.take_in(candidate.members)
             return other
 
-        first.joined_at = height
-        second.joined_at = height
-        return _Branch(None, first.size + second.size, self.cut_height)
+        joint = _Branch(None, first.size + second.size, self.cut_height)
+        for part in (first, second):
+            part.joined_at = height
+            joint.landmarks += part.landmarks if part.members is None else part.members[:1]
+        return joint
 
 
 def cut_tree(
-    tree: Floats, distances: Floats, min_size: int, deep_split: int, cut_height: float
+    tree: Floats,
+    distances: Floats,
+    min_size: int,
+    deep_split: int,
+    cut_height: float,
+    follow_tree: bool = False,
 ) -> Ints:
-    """Label the leaves of a SciPy linkage from 1, with 0 for those in no cluster."""
+    """Label the leaves of a SciPy linkage from 1, with 0 for those in no cluster.
+
+    With `follow_tree`, a leftover leaf can only go to a cluster on the branch that it joined.
+    """
     n_leaves = len(tree) + 1
     heights = tree[:, 2]
     labels = np.zeros(n_leaves, np.int64)
@@ -105,13 +123,14 @@ def cut_tree(
         cut_height=top_height,
         relative_scatter=CORE_SCATTERS[deep_split],
     )
-    branches = _basic_branches(tree[is_below_cut], criteria)
+    branches = _branches(tree[is_below_cut], criteria)
 
     # Small but coherent branches are assigned whole; every other leaf is a unit of its own.
     units = np.arange(n_leaves)
     n_clusters = 0
     for unit, branch in enumerate(branches, n_leaves):
-        assert branch.members is not None
+        if branch.members is None:
+            continue
         if branch.coherent:
             units[branch.members] = unit
         is_large = not branch.absorbed and branch.size >= min_size
@@ -120,14 +139,18 @@ def cut_tree(
             labels[branch.members] = n_clusters
 
     if n_clusters:
-        _assign_leftovers(labels, units, distances, cut_height)
+        may_join = np.full((n_leaves, n_clusters + 1), not follow_tree)
+        for branch in branches:
+            if branch.leftovers:
+                may_join[np.ix_(branch.leftovers, labels[branch.landmarks])] = True
+        _assign_leftovers(labels, units, may_join, distances, cut_height)
     return labels
 
 
-def _basic_branches(merges: Floats, criteria: _Criteria) -> list[_Branch]:
-    """Follow a linkage's merges upwards, and list the branches that began with two leaves."""
+def _branches(merges: Floats, criteria: _Criteria) -> list[_Branch]:
+    """Follow a linkage's merges upwards, and list the branches in the order in which they began."""
     n_leaves = criteria.n_leaves
-    basic_branches = []
+    branches = []
     # SciPy numbers the leaves first and then each merge, and puts the lower of two numbers first.
     branch_at: dict[int, _Branch] = {}
     for node, merge in enumerate(merges.tolist(), n_leaves):
@@ -136,20 +159,27 @@ def _basic_branches(merges: Floats, criteria: _Criteria) -> list[_Branch]:
         height = merge[2]
         if higher < n_leaves:
             branch = _Branch([lower, higher], 2, criteria.cut_height)
-            basic_branches.append(branch)
+            branches.append(branch)
         elif lower < n_leaves:
             branch = branch_at.pop(higher)
-            branch.size += 1
-            if branch.members is not None:
-                branch.members.append(lower)
+            branch.take_in([lower])
         else:
-            branch = criteria.join(branch_at.pop(lower), branch_at.pop(higher), height)
+            first = branch_at.pop(lower)
+            second = branch_at.pop(higher)
+            branch = criteria.join(first, second, height)
+            if branch is not first and branch is not second:
+                branches.append(branch)
         branch_at[node] = branch
-    return basic_branches
+    return branches
 
 
-def _assign_leftovers(labels: Ints, units: Ints, distances: Floats, cut_height: float) -> None:
-    """Put each unit of unlabelled leaves in its nearest cluster, if that is near enough."""
+def _assign_leftovers(
+    labels: Ints, units: Ints, may_join: Bools, distances: Floats, cut_height: float
+) -> None:
+    """Put each unit of unlabelled leaves in its nearest cluster, if that is near enough.
+
+    `may_join` has a row for each leaf, and a column for each label.
+    """
     sizes = np.bincount(labels)
     sums = _distances_by_label(distances, labels, len(sizes))
     # A cluster's diameter is the largest mean distance from one of its leaves to the others.
@@ -161,7 +191,7 @@ def _assign_leftovers(labels: Ints, units: Ints, distances: Floats, cut_height: 
     _, unit_of_leaf, unit_sizes = np.unique(
         units[leftovers], return_inverse=True, return_counts=True
     )
-    leaf_to_cluster = sums[leftovers, 1:] / sizes[1:]
+    leaf_to_cluster = np.where(may_join[leftovers, 1:], sums[leftovers, 1:] / sizes[1:], np.inf)
     unit_to_cluster = np.zeros((len(unit_sizes), len(diameters)))
     np.add.at(unit_to_cluster, unit_of_leaf, leaf_to_cluster / unit_sizes[unit_of_leaf, None])
 

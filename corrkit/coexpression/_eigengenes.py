@@ -1,4 +1,4 @@
-"""Summarise modules by their eigengenes, and tidy them by those (Langfelder and Horvath 2008).
+"""Summarise modules by their eigengenes (Langfelder and Horvath 2008).
 
 Throughout, `labels` gives each gene's module, with 0 for none.
 """
@@ -15,9 +15,6 @@ from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import silenced
 from corrkit._spectral.modes import leading_component
 
-# The defaults of WGCNA's `minCoreKME` and `minKMEtoStay`.
-_CORE_MEMBERSHIP = 0.5
-_LEAST_MEMBERSHIP = 0.3
 # A hole is filled from this many of the module's genes.
 _N_NEIGHBOURS = 10
 
@@ -30,12 +27,25 @@ class Expression:
         self._rows = sample.data
         self._min_overlap = sample.min_overlap
         self._kind = sample.counts().kind
+        if self._kind.most_levels is not None:
+            raise ValueError(
+                f"Eigengenes need continuous measurements; got a {sample.method} matrix."
+            )
+        self.n_samples = sample.counts().n_samples
+        # Most modules pass through several steps unchanged, and filling their holes is slow.
+        self._known_eigengenes: dict[bytes, Floats] = {}
 
     def eigengene(self, members: Ints) -> Floats:
         """Give the first principal component of some genes, of length 1 and along their mean.
 
         It is NaN for a sample that has none of these genes.
         """
+        key = members.tobytes()
+        if key not in self._known_eigengenes:
+            self._known_eigengenes[key] = self._first_component(members)
+        return self._known_eigengenes[key]
+
+    def _first_component(self, members: Ints) -> Floats:
         rows = self._rows[members]
         is_measured = ~np.isnan(rows).all(axis=0)
         rows = rows[:, is_measured]
@@ -76,40 +86,6 @@ class Expression:
         """Correlate the eigengenes with each other."""
         eigengenes = self.eigengenes(labels)
         return self._correlations(eigengenes, eigengenes)
-
-    def trimmed(self, labels: Ints, min_size: int, unsigned: bool) -> Ints:
-        """Take out weak members, and disband modules that lack a core or become too small."""
-        labels = labels.copy()
-        for module in module_numbers(labels):
-            members = np.flatnonzero(labels == module)
-            this_module_alone = np.where(labels == module, labels, 0)
-            membership = self.membership(members, this_module_alone)[:, 0]
-            if unsigned:
-                membership = np.abs(membership)
-
-            stays = membership >= _LEAST_MEMBERSHIP
-            core_size = np.count_nonzero(membership > _CORE_MEMBERSHIP)
-            if core_size >= min_size / 3 and stays.sum() >= min_size:
-                labels[members[~stays]] = 0
-            else:
-                labels[members] = 0
-        return labels
-
-    def merged(self, labels: Ints, height: float) -> Ints:
-        """Join modules whose eigengenes cluster below `height`, until none do."""
-        from scipy.cluster.hierarchy import fcluster, linkage
-        from scipy.spatial.distance import squareform
-
-        modules = module_numbers(labels)
-        while len(modules) > 1:
-            distances = 1 - np.nan_to_num(self.between_modules(labels))
-            tree = linkage(squareform(distances, checks=False), "average")
-            new_numbers = fcluster(tree, height, "distance")
-            if new_numbers.max() == len(modules):
-                break
-            labels = np.where(labels > 0, new_numbers[np.searchsorted(modules, labels)], 0)
-            modules = module_numbers(labels)
-        return labels
 
     def _correlations(self, rows: Floats, other_rows: Floats) -> Floats:
         """Correlate two sets of rows, by the same kind of correlation as the genes."""

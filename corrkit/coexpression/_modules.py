@@ -1,24 +1,29 @@
 """Modules of genes, with their eigengenes and the trees that they were cut from."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from corrkit import networks
 from corrkit._core.correlation import Correlation
 from corrkit._core.network import Network
-from corrkit._core.partition import Partition
-from corrkit._core.provenance import Provenance, Step
+from corrkit._core.partition import Groups, Partition
+from corrkit._core.provenance import Provenance
 from corrkit._core.rows import rows_behind
 from corrkit._runtime.arrays import Floats, Ints, read_only
-from corrkit._runtime.messages import counted
+from corrkit._runtime.config import require_memory
+from corrkit._runtime.messages import counted, listed
 from corrkit._runtime.options import check_count
 from corrkit._runtime.storable import storable
-from corrkit.coexpression._adjacency import Adjacency, soft_threshold
+from corrkit.coexpression._adjacency import Adjacency
+from corrkit.coexpression._eigengenes import expression_of
 from corrkit.coexpression._evidence import Evidence
+from corrkit.coexpression._names import GREY, colour_names, named_colours
+from corrkit.coexpression._overlap import overlap_distances
 from corrkit.coexpression._power import PowerScan
 
 if TYPE_CHECKING:
@@ -64,13 +69,17 @@ class Modules(Partition):
         power: float,
         adjacency: Adjacency,
         min_size: int,
-        scan: PowerScan | None,
-        trees: Sequence[GeneTree],
         eigengenes: Floats,
         membership: Floats,
-        n_greyed: int | None,
+        scan: PowerScan | None = None,
+        trees: Sequence[GeneTree] = (),
+        n_greyed: int | None = None,
+        keep_signs: bool = False,
+        names: Sequence[str] | None = None,
     ) -> None:
         super().__init__(variables, groups, quality, provenance)
+        # Modules from elsewhere keep their numbers, whatever their sizes are here.
+        self._groups = groups
         self._corr = corr
         self._power = power
         self._adjacency: Adjacency = adjacency
@@ -82,6 +91,9 @@ class Modules(Partition):
         self._membership = membership
         #: How many modules were no better than chance; None if all were kept untested.
         self._n_greyed = n_greyed
+        self._keep_signs = keep_signs
+        #: None if the modules have only their numbers.
+        self._names = None if names is None else list(names)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -104,6 +116,37 @@ class Modules(Partition):
     def membership(self) -> pd.DataFrame:
         """Each gene's correlation with each module's eigengene, which WGCNA calls kME."""
         return pd.DataFrame(self._membership, self.variables, self._module_index(), copy=True)
+
+    @property
+    def names(self) -> pd.Series:
+        """What each module is called: its colour with R's preset, its given label, or its number.
+
+        Methods that ask for a module take its name as well as its number.
+        """
+        index = self._module_index()
+        return pd.Series(self._names or list(map(str, index)), index, dtype=str, name="name")
+
+    @property
+    def colors(self) -> pd.Series:
+        """Each gene's module as one of R's colours, such as "turquoise", with "grey" for none."""
+        names = self._names
+        if names is None or not set(names) <= set(named_colours().index):
+            names = colour_names(self.n_communities)
+        return pd.Series(np.array([*names, GREY])[self._groups], self.variables, name="color")
+
+    @property
+    def genes(self) -> pd.DataFrame:
+        """By gene: its `module`, that module's `color`, and its `membership` in that module."""
+        members = np.flatnonzero(self._groups >= 0)
+        membership = np.full(len(self._groups), np.nan)
+        membership[members] = self._membership[members, self._groups[members]]
+        columns = {"module": self._groups + 1, "color": self.colors, "membership": membership}
+        return self.with_names(pd.DataFrame(columns, self.variables), self._groups + 1, place=1)
+
+    @property
+    def cohorts(self) -> "dict[Hashable, Modules]":
+        """For a consensus, the same modules in each cohort; empty for the modules of one cohort."""
+        return {}
 
     @property
     def power(self) -> float:
@@ -139,54 +182,84 @@ class Modules(Partition):
         membership : Every gene's membership in every module.
         """
         n_genes = check_count("n_genes", n_genes)
-        members = np.flatnonzero(self._groups >= 0)
-        own_groups = self._groups[members]
-        membership = self._membership[members, own_groups]
-        table = pd.DataFrame(
-            {"module": own_groups + 1, "membership": membership}, self._variables[members]
-        )
-
+        table = self.genes.loc[self._groups >= 0].drop(columns="color")
+        membership = table["membership"].to_numpy()
         strength = np.abs(membership) if self._adjacency == "unsigned" else membership
-        by_module_then_strength = np.lexsort((-strength, own_groups))
+        by_module_then_strength = np.lexsort((-strength, table["module"]))
         return table.iloc[by_module_then_strength].groupby("module").head(n_genes)
 
-    def network(self, module: int, n_edges: int = 1000) -> Network:
-        """Give the strongest pairs within one module. For Cytoscape, write it as GraphML.
+    def network(
+        self,
+        module: int | str,
+        n_edges: int = 1000,
+        *,
+        by: Literal["correlation", "overlap"] = "correlation",
+    ) -> Network:
+        """Give the strongest pairs within one module.
 
         Parameters
         ----------
-        module : int
-            The module's label, from 1 to `n_communities`.
+        module : int or str
+            The module's number, from 1 to `n_communities`, or its name.
         n_edges : int, default 1000
-            The number of pairs to keep. They are ranked by the size of their correlation if links
-            are unsigned, and otherwise by its signed value.
+            The number of pairs to keep.
+        by : {"correlation", "overlap"}, default "correlation"
+            What ranks the pairs, and is their `weight`. Correlations are ranked by size if links
+            are unsigned, and otherwise by signed value; those of a consensus are the weakest of any
+            cohort. The topological overlap counts all the genes as neighbours.
 
         Returns
         -------
         Network
-            The module's genes. Beside each edge's correlation, `weight`, is its `adjacency`.
+            All the module's genes. Each edge also has its `adjacency` and, if it is weighted by
+            overlap, its `correlation`.
 
         See Also
         --------
+        write : Export modules for Cytoscape.
         corrkit.networks.top : The strongest pairs of any matrix.
         """
-        if not 1 <= check_count("module", module) <= self.n_communities:
-            raise ValueError(f"module must be from 1 to {self.n_communities}; got {module}.")
-        within = self._corr.subset(self._variables[self._groups == module - 1])
-        if self._adjacency == "unsigned":
-            net = networks.top(within, n_edges, by="absolute")
-        else:
-            net = networks.top(within, n_edges, by="signed")
-        links = soft_threshold(net.weights, self._adjacency, self._power)
-        step = Step(
-            f"module {module} of ",
-            function="coexpression.Modules.network",
-            arguments={"module": module, "n_edges": n_edges},
-        )
-        return net.replace(
-            edge_values=net.edge_values | {"adjacency": links},
-            provenance=self._provenance.then(step),
-        )
+        from corrkit.coexpression._export import module_network
+
+        return module_network(self, module, n_edges, by)
+
+    def write(
+        self,
+        path: str | PathLike[str],
+        *,
+        modules: int | str | Iterable[int | str] | None = None,
+        n_edges: int = 1000,
+        symbols: pd.Series | Mapping[Any, Any] | None = None,
+        layers: Groups | None = None,
+    ) -> None:
+        """Export the modules' networks for Cytoscape or Gephi, with what is known of each gene.
+
+        The edges are those of ``network(module, n_edges, by="overlap")``. A gene without one of
+        them is left out; `genes` lists them all. Each node has its `module`, `module_color` and
+        `membership`, and any `symbol` and `layer`.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. ``.graphml`` holds everything. ``.csv`` and ``.parquet`` hold the
+            edges, and get a table of the nodes beside them, as in `corrkit.Network.write`.
+        modules : int, str or list, optional
+            The modules to export, by number or by name. By default, all.
+        n_edges : int, default 1000
+            The number of edges in each module, by falling topological overlap.
+        symbols : Series or dict, optional
+            The name to show for each gene, by its label. A gene without one keeps its label.
+        layers : Series or dict, optional
+            The layer of each gene, as `corrkit.prepare.combine` gives it.
+
+        See Also
+        --------
+        network : One module's network, to draw or to measure.
+        corrkit.read_network : Open the file again.
+        """
+        from corrkit.coexpression._export import write_modules
+
+        write_modules(self, path, modules, n_edges, symbols, layers)
 
     def plot(self, *, block: int = 0, ax: "Axes | None" = None) -> "Axes":
         """Draw the tree of the genes, and under it their modules: together, then a row for each.
@@ -211,7 +284,7 @@ class Modules(Partition):
 
         return dendrogram(self, block=block, ax=ax)
 
-    # The next two members are for code that builds on modules.
+    # The members below are for code that builds on modules.
 
     @property
     def corr(self) -> Correlation:
@@ -223,6 +296,75 @@ class Modules(Partition):
         """For each block, largest first: the positions of its `genes`, and SciPy's `linkage`."""
         return tuple(GeneTree(read_only(genes), read_only(tree)) for genes, tree in self._trees)
 
+    def number_of(self, module: int | str) -> int:
+        """Find a module by its number, its name or its colour.
+
+        Parameters
+        ----------
+        module : int or str
+            A number from 1 to `n_communities`, or one of `names` or of `colors`.
+
+        Returns
+        -------
+        int
+            The module's number.
+        """
+        if not isinstance(module, str):
+            if not 1 <= check_count("module", module) <= self.n_communities:
+                raise ValueError(f"module must be from 1 to {self.n_communities}; got {module}.")
+            return int(module)
+        names = self.names.tolist()
+        if module in names:
+            return names.index(module) + 1
+        groups = self._groups[(self.colors == module).to_numpy() & (self._groups >= 0)]
+        if not len(groups):
+            raise ValueError(f"module must be one of {listed(names)}; got {module!r}.")
+        return int(groups[0]) + 1
+
+    def with_names(self, table: pd.DataFrame, modules: ArrayLike, place: int = 0) -> pd.DataFrame:
+        """Add the column `module_name` to a table, if the modules have more than their numbers.
+
+        Parameters
+        ----------
+        table : DataFrame
+            Any table. It is not changed.
+        modules : array-like
+            The number of each row's module.
+        place : int, default 0
+            The position of the new column.
+
+        Returns
+        -------
+        DataFrame
+            The table, with or without the column.
+        """
+        if self._names is None:
+            return table
+        table = table.copy()
+        table.insert(place, "module_name", self.names.reindex(np.asarray(modules)).array)
+        return table
+
+    def overlap_distances(self, genes: Ints) -> Floats:
+        """Give 1 − the topological overlap of each pair of some genes, among all the genes.
+
+        Parameters
+        ----------
+        genes : numpy.ndarray
+            Their positions among `variables`.
+
+        Returns
+        -------
+        numpy.ndarray
+            The distances, in SciPy's condensed order.
+        """
+        n_bytes = 8 * len(genes) * len(self._variables)
+        require_memory(n_bytes, f"The overlaps of {len(genes):,} genes", "Use fewer genes")
+        others = np.setdiff1d(np.flatnonzero(self._corr.defined()), genes)
+        reordered = self._corr.subset(self._variables[np.append(genes, others)])
+        return overlap_distances(
+            reordered, self._power, self._adjacency, self._keep_signs, n_genes=len(genes)
+        )
+
     @cached_property
     def _table(self) -> pd.DataFrame:
         # Made on first use, as modules that were kept untested may have rows that no test takes.
@@ -231,7 +373,7 @@ class Modules(Partition):
         table = evidence.table(self._groups + 1)
         table["hub"] = self._variables[table["hub"]].to_flat_index()
         table.insert(0, "size", np.bincount(self._groups[self._groups >= 0]))
-        return table
+        return self.with_names(table, table.index)
 
     def _module_index(self) -> pd.Index:
         return pd.RangeIndex(1, self.n_communities + 1, name="module")
@@ -253,6 +395,47 @@ class Modules(Partition):
         return self._table.head(_PREVIEW)
 
 
+def described_modules(
+    corr: Correlation,
+    groups: Ints,
+    provenance: Provenance,
+    signs_like: Modules | None = None,
+    **parts: Any,
+) -> Modules:
+    """Give groups their eigengenes and memberships. `parts` are the other ones of `Modules`.
+
+    If half of a module's genes oppose the rest, the sign of its eigengene is a matter of chance.
+    With `signs_like`, each gets the sign under which the genes' memberships agree with those.
+    """
+    expression = expression_of(rows_behind(corr))
+    eigengenes = expression.eigengenes(groups + 1).T
+    membership = expression.membership(slice(None), groups + 1)
+    if signs_like is not None:
+        is_member = groups[:, None] == np.arange(membership.shape[1])
+        agreement = np.nansum(membership * signs_like.membership.to_numpy() * is_member, axis=0)
+        signs = np.where(agreement < 0, -1.0, 1.0)
+        eigengenes = eigengenes * signs
+        membership = membership * signs
+    return Modules(
+        corr.variables,
+        groups,
+        mean_membership(membership, groups),
+        provenance,
+        corr=corr,
+        eigengenes=eigengenes,
+        membership=membership,
+        **parts,
+    )
+
+
+def mean_membership(membership: Floats, groups: Ints) -> float:
+    """Give the mean size of each gene's membership in its own module; 0 if there are no modules."""
+    members = np.flatnonzero(groups >= 0)
+    if not len(members):
+        return 0.0
+    return float(np.nanmean(np.abs(membership[members, groups[members]])))
+
+
 def check_modules(found: object) -> None:
     """Refuse anything but a result that has modules."""
     if not isinstance(found, Modules):
@@ -260,4 +443,4 @@ def check_modules(found: object) -> None:
             f"This needs the result of ck.coexpression.modules; got a {type(found).__name__}."
         )
     if not found.n_communities:
-        raise ValueError("No modules were found, so there is nothing to test.")
+        raise ValueError("No modules were found, so there is nothing to test or to show.")

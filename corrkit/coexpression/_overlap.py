@@ -1,20 +1,27 @@
-"""The topological overlap (Zhang and Horvath 2005), in the room of one matrix."""
+"""The topological overlap (Zhang and Horvath 2005)."""
 
 from collections.abc import Iterator
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation
 from corrkit._engine.product import Cosines
 from corrkit._runtime.arrays import Floats
+from corrkit._runtime.compiled import compiled
 from corrkit._runtime.options import check_flag
-from corrkit._runtime.threads import in_turn, run_in_chunks, run_tasks
+from corrkit._runtime.threads import run_in_chunks, run_tasks
 from corrkit.coexpression._adjacency import Adjacency, check_adjacency, check_power, soft_threshold
 
-#: The number of rows whose overlaps are computed together, and held beside the matrix.
-PANEL = 512
+#: The side of the tiles of overlaps that are computed together.
+TILE = 1024
+# A tile of links stays in the processor's cache through all the steps that make it.
+_LINKS_TILE = 192
+# Weaker links change no overlap, and their products would be subnormal in float32, which is slow.
+_WEAKEST_LINK = 1e-18
 
 
 def overlap(
@@ -79,79 +86,111 @@ def overlap(
 
 
 def overlap_distances(
-    corr: Correlation, power: float, adjacency: Adjacency, keep_signs: bool
+    corr: Correlation,
+    power: float,
+    adjacency: Adjacency,
+    keep_signs: bool,
+    *,
+    precision: type[np.floating] = np.float64,
+    n_genes: int | None = None,
 ) -> Floats:
-    """Give 1 − overlap for each pair, in SciPy's condensed order."""
-    matrix, connectivities = _adjacency_matrix(corr, power, adjacency, keep_signs)
-    n_genes = len(matrix)
-    _write_distances_in_place(matrix, connectivities)
-    # No view of it is left, and this frees the half that is no longer used without a copy.
-    matrix.resize(n_genes * (n_genes - 1) // 2, refcheck=False)
-    return matrix
+    """Give 1 − overlap for each pair of the first `n_genes`, in SciPy's condensed order.
 
-
-def _adjacency_matrix(
-    corr: Correlation, power: float, adjacency: Adjacency, keep_signs: bool
-) -> tuple[Floats, Floats]:
-    """Give the links, with zeros on the diagonal, and the sum of their sizes for each gene."""
-    source = corr.estimate.source
-    n_genes = len(corr.variables)
-    # The overlap is rounded as BLAS pleases anyway, so BLAS may do the correlations too.
-    if isinstance(source, Cosines) and corr.defined().all():
-        vectors = source.unit_vectors()
-        matrix = np.empty((n_genes, n_genes))
-    else:
-        vectors = None
-        matrix = corr.to_numpy()
-    connectivities = np.empty(n_genes)
-
-    def link(rows: slice) -> None:
-        if vectors is not None:
-            np.clip(vectors[rows] @ vectors.T, -1, 1, out=matrix[rows])
-        links = soft_threshold(matrix[rows], adjacency, power)
-        links[np.arange(len(links)), np.arange(rows.start, rows.stop)] = 0.0
-        connectivities[rows] = links.sum(axis=1)
-        if keep_signs and adjacency == "unsigned":
-            links = np.copysign(links, matrix[rows])
-        matrix[rows] = links
-
-    run_in_chunks(link, n_genes, width=n_genes // 6, label="Adjacency")
-    return matrix, connectivities
-
-
-def _write_distances_in_place(matrix: Floats, connectivities: Floats) -> None:
-    """Overwrite the start of an adjacency matrix with the condensed distances.
-
-    A panel needs only its own rows and later ones, and its distances end before those later rows.
+    All the genes count as neighbours. The links are held and multiplied in `precision`.
     """
-    n_genes = len(matrix)
-    condensed = matrix.reshape(-1)
-    for top in in_turn(range(0, n_genes, PANEL), "Topological overlap"):
-        panel = _panel_distances(matrix, connectivities, top)
-        for gene, distances in enumerate(panel, top):
-            row_start = gene * n_genes - gene * (gene + 1) // 2
-            n_later = n_genes - gene - 1
-            condensed[row_start : row_start + n_later] = distances[gene - top + 1 :]
-        # The budget has room for one panel, so this one must go before the next is made.
-        del panel, distances
+    if n_genes is None:
+        n_genes = len(corr.variables)
+    links = np.empty((n_genes, len(corr.variables)), precision)
+    connectivities = _fill_links(links, corr, power, adjacency, keep_signs)
+    distances = np.empty(n_genes * (n_genes - 1) // 2)
 
-
-def _panel_distances(matrix: Floats, connectivities: Floats, top: int) -> Floats:
-    """Give the distances from a panel of genes, starting at `top`, to all genes from `top` on."""
-    n_genes = len(matrix)
-    rows = slice(top, top + PANEL)
-    panel = np.empty((len(matrix[rows]), n_genes - top))
-
-    def fill_tile(left: int) -> Iterator[int]:
-        columns = slice(left, left + PANEL)
-        direct = matrix[rows, columns]
-        lesser_connectivity = np.minimum.outer(connectivities[rows], connectivities[columns])
-        # Zhang and Horvath's overlap is |Σᵤ aᵢᵤ aᵤⱼ + aᵢⱼ| / (min(kᵢ, kⱼ) + 1 − |aᵢⱼ|).
-        overlaps = np.abs(matrix[rows] @ matrix[columns].T + direct)
-        overlaps /= lesser_connectivity + 1 - np.abs(direct)
-        panel[:, left - top : left - top + PANEL] = np.maximum(1 - overlaps, 0)
+    def fill_tile(corner: tuple[int, int]) -> Iterator[int]:
+        top, left = corner
+        shared = links[top : top + TILE] @ links[left : left + TILE].T
+        _write_distances(shared, links, connectivities, top, left, distances)
         yield 1
 
-    lefts = range(top, n_genes, PANEL)
-    run_tasks(fill_tile, lefts, total=len(lefts), label=None)
-    return panel
+    corners = list(combinations_with_replacement(range(0, n_genes, TILE), 2))
+    run_tasks(fill_tile, corners, total=len(corners), label="Topological overlap")
+    return distances
+
+
+def weakest_overlap(distances: Floats, others: Floats, exponent: float) -> None:
+    """Lower each overlap to that of `others` raised to `exponent`, if that is less.
+
+    Both come as 1 − overlap. This writes into the first, and spoils the second.
+    """
+    np.subtract(1, others, out=others)
+    np.power(others, exponent, out=others)
+    np.subtract(1, others, out=others)
+    np.maximum(distances, others, out=distances)
+
+
+def _fill_links(
+    links: NDArray[np.floating],
+    corr: Correlation,
+    power: float,
+    adjacency: Adjacency,
+    keep_signs: bool,
+) -> Floats:
+    """Write the first rows of the adjacency matrix, and give the sum of each row's sizes."""
+    source = corr.estimate.source
+    n_rows, n_columns = links.shape
+    # The overlap is rounded as BLAS pleases anyway, so BLAS may do the correlations too.
+    vectors = None
+    if isinstance(source, Cosines) and corr.defined().all():
+        vectors = source.unit_vectors()
+    side = _LINKS_TILE if vectors is not None else min(source.block_side, _LINKS_TILE)
+
+    def fill_tile(corner: tuple[int, int]) -> Iterator[int]:
+        top, left = corner
+        rows = slice(top, min(top + side, n_rows))
+        columns = slice(left, min(left + side, n_columns))
+        if vectors is None:
+            r = source.block(rows, columns)
+        else:
+            r = np.clip(vectors[rows] @ vectors[columns].T, -1, 1)
+        tile = soft_threshold(r, adjacency, power)
+        tile[tile < _WEAKEST_LINK] = 0.0
+        if keep_signs and adjacency == "unsigned":
+            np.copysign(tile, r, out=tile)
+        links[rows, columns] = tile
+        if left > top:
+            mirrored_rows = links[columns, rows]
+            mirrored_rows[:] = tile.T[: len(mirrored_rows)]
+        yield 1
+
+    corners = [
+        (top, left) for top in range(0, n_rows, side) for left in range(top, n_columns, side)
+    ]
+    run_tasks(fill_tile, corners, total=len(corners), label="Adjacency")
+    np.fill_diagonal(links, 0.0)
+
+    connectivities = np.empty(n_rows)
+
+    def add_up(rows: slice) -> None:
+        connectivities[rows] = np.abs(links[rows]).sum(axis=1, dtype=np.float64)
+
+    run_in_chunks(add_up, n_rows, width=n_columns // 6, label=None)
+    return connectivities
+
+
+@compiled
+def _write_distances(
+    shared: NDArray[np.floating],
+    links: NDArray[np.floating],
+    connectivities: Floats,
+    top: int,
+    left: int,
+    distances: Floats,
+) -> None:
+    """Turn a tile of the sums Σᵤ aᵢᵤ aᵤⱼ into distances, at their places in the condensed order."""
+    n_genes = len(links)
+    for i in range(top, top + shared.shape[0]):
+        row_start = i * n_genes - i * (i + 1) // 2
+        for j in range(max(left, i + 1), left + shared.shape[1]):
+            direct = np.float64(links[i, j])
+            # Zhang and Horvath's overlap is |Σᵤ aᵢᵤ aᵤⱼ + aᵢⱼ| / (min(kᵢ, kⱼ) + 1 − |aᵢⱼ|).
+            most = min(connectivities[i], connectivities[j]) + 1 - abs(direct)
+            overlap = abs(shared[i - top, j - left] + direct) / most
+            distances[row_start + j - i - 1] = max(1 - overlap, 0.0)
