@@ -42,10 +42,8 @@ def module_network(found: Modules, module: int | str, n_edges: int, by: str) -> 
         ranked.require_room(_N_COPIES + len(corrs))
         matrix = weakest(np.array([corr.to_numpy() for corr in corrs]))
         ranked = Correlation.from_matrix(ranked.labelled(matrix))
-    ranking: Literal["absolute", "signed"] = (
-        "absolute" if found.adjacency == "unsigned" else "signed"
-    )
-    net = networks.top(ranked, n_edges, by=ranking)
+    is_unsigned = found.adjacency == "unsigned"
+    net = networks.top(ranked, n_edges, by="absolute" if is_unsigned else "signed")
 
     pairs = corrs[0].pairs()
     r = weakest(np.array([corr.pairs().values(pairs.keys(*net.ends)) for corr in corrs]))
