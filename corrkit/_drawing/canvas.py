@@ -12,6 +12,11 @@ _GUTTER_SHARE = 0.08
 _PAGE_MARGIN_PIXELS = 3
 # However long their labels, Axes keep this share of their slot's width and height.
 _LEAST_SHARE = 0.2
+# The room for a panel's ticks and title on its left, and under it, in points.
+_LEFT_MARGIN = 48
+_BOTTOM_MARGIN = 36
+# However small the Axes are, those margins take no more than this share of a side.
+_LARGEST_MARGIN = 0.25
 
 
 def axes_or_new(ax: Axes | None, inches: tuple[float, float]) -> Axes:
@@ -38,6 +43,18 @@ def settle(ax: Axes) -> None:
     figure = ax.figure.figure
     if engine := figure.get_layout_engine():
         engine.execute(figure)
+
+
+def two_panels(ax: Axes) -> tuple[Axes, Axes]:
+    """Hide the frame of `ax`, and put two panels side by side in its place, labels and all."""
+    ax.set_axis_off()
+    settle(ax)
+    room = size_in_points(ax.bbox, ax)
+    left = min(_LEFT_MARGIN / room.real, _LARGEST_MARGIN)
+    bottom = min(_BOTTOM_MARGIN / room.imag, _LARGEST_MARGIN)
+    first = ax.inset_axes((left, bottom, 0.5 - left, 1 - bottom))
+    second = ax.inset_axes((0.5 + left, bottom, 0.5 - left, 1 - bottom))
+    return first, second
 
 
 def fit_margins(ax: Axes, slot: Bbox) -> None:

@@ -30,8 +30,7 @@ def module_network(found: Modules, module: int | str, n_edges: int, by: str) -> 
     check_choice("by", by, ("correlation", "overlap"))
     number = found.number_of(module)
     genes = np.flatnonzero(found.groups == number - 1)
-    cohorts = list(found.cohorts.values()) or [found]
-    corrs = [own.corr.subset(found.variables[genes]) for own in cohorts]
+    corrs = [own.corr.subset(found.variables[genes]) for own in found.each_cohort]
 
     ranked = corrs[0]
     if by == "overlap":

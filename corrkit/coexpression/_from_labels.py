@@ -115,8 +115,11 @@ def _members(labels: pd.Series, genes: pd.Index) -> pd.Series:
             f"{listed(labels.index, 3)}. If a column has the genes, use "
             "table.set_index(genes)[modules]."
         )
-    # A column of numbers that had a missing value comes as floats.
-    labels = labels.dropna().astype(object).convert_dtypes()
+    labels = labels.dropna().astype(object)
+    # Numbers come as floats from a column with a missing value, and as text from R's factors.
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if (numbers % 1 == 0).all():
+        labels = numbers.astype(np.int64)
     is_in_none = labels.astype(str).str.strip().str.lower().isin(_NO_MODULE)
     members = labels[~is_in_none].astype(object)
 

@@ -296,6 +296,11 @@ class Modules(Partition):
         """For each block, largest first: the positions of its `genes`, and SciPy's `linkage`."""
         return tuple(GeneTree(read_only(genes), read_only(tree)) for genes, tree in self._trees)
 
+    @property
+    def each_cohort(self) -> "list[Modules]":
+        """The values of `cohorts` or, for the modules of one cohort, just these."""
+        return list(self.cohorts.values()) or [self]
+
     def number_of(self, module: int | str) -> int:
         """Find a module by its number, its name or its colour.
 

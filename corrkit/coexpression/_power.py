@@ -64,7 +64,7 @@ class PowerScan(Result):
         return int(self._good_powers()[0]) if self.reached else self._customary_power
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the scale-free fit by power, with the mean connectivity written at each point.
+        """Draw the scale-free fit and the mean connectivity by power, in two panels.
 
         Parameters
         ----------

@@ -100,7 +100,7 @@ class Search:
                 settings.cut_height,
                 settings.follow_tree,
             )
-            labels[block] = np.where(clusters > 0, clusters + labels.max(), 0)
+            labels[block] = np.where(clusters > 0, _by_size(clusters) + labels.max(), 0)
             # The budget has room for one block, so this one must go before the next is made.
             del distances
         labels = tidied(labels, self._expressions, settings)
@@ -114,7 +114,9 @@ class Search:
                 labels[np.isin(labels, by_chance)] = 0
                 n_greyed += len(by_chance)
         exponents = exponents_by_block[0] if trees else [1.0] * len(self._corrs)
-        return Found(by_falling_size(labels - 1), trees, exponents, n_greyed)
+        # R breaks a tie in size by the order of the clusters, which decides the two colours.
+        groups = _by_size(labels) - 1 if settings.like_r else by_falling_size(labels - 1)
+        return Found(groups, trees, exponents, n_greyed)
 
     def _blocks(self) -> list[Ints]:
         """Divide the usable genes into blocks. A lone gene has no tree, and is left out."""
@@ -155,6 +157,14 @@ class Search:
             weakest_overlap(distances, own_distances, exponents[-1])
             del own_distances
         return distances, exponents
+
+
+def _by_size(labels: Ints) -> Ints:
+    """Renumber from 1 by falling size, with ties in their present order. 0 stays 0."""
+    sizes = np.bincount(labels)[1:]
+    new_numbers = np.zeros(len(sizes) + 1, np.int64)
+    new_numbers[1 + np.argsort(-sizes, kind="stable")] = np.arange(1, len(sizes) + 1)
+    return new_numbers[labels]
 
 
 def _high_overlap(distances: Floats) -> float:

@@ -87,9 +87,12 @@ def _merged(labels: Ints, cohorts: Sequence[Expression], height: float) -> Ints:
     while len(modules) > 1:
         likeness = np.min([np.nan_to_num(own.between_modules(labels)) for own in cohorts], axis=0)
         tree = linkage(squareform(1 - likeness, checks=False), "average")
-        new_numbers = fcluster(tree, height, "distance")
-        if new_numbers.max() == len(modules):
+        branches = fcluster(tree, height, "distance")
+        if branches.max() == len(modules):
             break
+        # A merged module takes the lowest number of its parts.
+        _, first_of_branch = np.unique(branches, return_index=True)
+        new_numbers = modules[first_of_branch][branches - 1]
         labels = np.where(labels > 0, new_numbers[np.searchsorted(modules, labels)], 0)
         modules = module_numbers(labels)
     return labels

@@ -8,7 +8,9 @@ from corrkit._audit._plot import audit
 from corrkit._core.figures.layout import layout
 from corrkit._core.figures.matrix import matrix
 from corrkit._core.figures.network import network
+from corrkit.coexpression._plot.eigengenes import eigengene_network
 from corrkit.coexpression._plot.power import power_scan
+from corrkit.coexpression._plot.samples import sample_tree
 from corrkit.coexpression._plot.traits import module_traits
 from corrkit.coexpression._plot.trees import dendrogram
 from corrkit.compare._cells._plot import cell_types
@@ -37,6 +39,7 @@ __all__ = [
     "curve",
     "dendrogram",
     "diagram",
+    "eigengene_network",
     "embedding",
     "enrichment",
     "groups",
@@ -46,6 +49,7 @@ __all__ = [
     "network",
     "null_test",
     "power_scan",
+    "sample_tree",
     "simplex",
     "spectrum",
     "stability",

@@ -24,15 +24,13 @@ def test_the_scan_draws_each_fit_the_target_and_the_power_that_it_names(target):
     scan = co.scan_powers(CORR, powers=[1, 3, 8, 14, 20], target=target)
     table = scan.table
     ax = scan.plot(ax=new_axes())
-    fits, target_line, power_line = ax.lines
+    fits, power_line, target_line = ax.child_axes[0].lines
     np.testing.assert_array_equal(fits.get_xydata(), table.fit.reset_index())
     assert list(target_line.get_ydata()) == [target, target]
 
     sizes = GENES.corr().abs().to_numpy()
-    for text, power in zip(ax.texts, table.index, strict=True):
-        assert text.xy == (power, table.fit[power])
-        connectivity = (sizes**power).sum(axis=1).mean() - 1
-        assert float(text.get_text()) == pytest.approx(connectivity, rel=0.05)
+    connectivities = [(power, (sizes**power).sum(axis=1).mean() - 1) for power in table.index]
+    np.testing.assert_allclose(ax.child_axes[1].lines[0].get_xydata(), connectivities)
 
     if target == 0.3:
         power = table.index[table.fit > 0.3][0]
@@ -67,7 +65,8 @@ def test_the_dendrogram_is_scipys_with_each_gene_over_its_module(block_size, blo
     x = (np.array(expected["icoord"])[by_height] - 5) / 10
     y = np.array(expected["dcoord"])[by_height]
     y = np.where(y == 0, y[:, [1]] - 0.03 * np.ptp(y[:, 1]), y)
-    np.testing.assert_allclose(brackets, np.stack([x, y], axis=2))
+    # The modules' overlaps are multiplied in float32.
+    np.testing.assert_allclose(brackets, np.stack([x, y], axis=2), rtol=1e-6)
 
     # Read the strip as a user does: at the height of each row's name.
     labels = found.labels[genes[expected["leaves"]]].to_numpy()

@@ -28,7 +28,8 @@ def genes():
 
 @pytest.mark.parametrize("kind", ["unsigned", "signed", "hybrid", "without_signs"])
 def test_adjacency_and_overlap_equal_r(kind, monkeypatch):
-    monkeypatch.setattr(_overlap, "PANEL", 3)
+    monkeypatch.setattr(_overlap, "TILE", 3)
+    monkeypatch.setattr(_overlap, "_LINKS_TILE", 5)
     corr, adjacency = ck.correlate(genes().iloc[:, :8]), kind.replace("without_signs", "unsigned")
     links = soft_threshold(corr.to_numpy(), adjacency, 3)
     np.testing.assert_allclose(links.ravel(), from_r("adjacency")[adjacency], rtol=1e-10)

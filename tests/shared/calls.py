@@ -135,6 +135,7 @@ DRAWINGS = {
     "curve": "measures.curve",
     "dendrogram": "coexpression.modules",
     "diagram": "topology.persistence",
+    "eigengene_network": "coexpression.from_labels",
     "embedding": "embedding.tsne",
     "enrichment": "enrichment.test",
     "groups": "compare.curves",
@@ -225,6 +226,13 @@ CALLS = {
     "embedding.tsne": lambda c: ck.embedding.tsne(c.corr, groups=c.groups, rng=0),
     **each(coexpression, "overlap scan_powers", lambda f, c: f(c.corr)),
     "coexpression.modules": lambda c: coexpression.modules(c.corr, power=4, min_size=3),
+    "coexpression.consensus": lambda c: coexpression.consensus(
+        {"<b>a</b>": c.corr, "$b_$": c.other}, power=4, min_size=3
+    ),
+    "coexpression.from_labels": lambda c: coexpression.from_labels(c.corr, c.groups),
+    "plot.sample_tree": lambda c: plot.sample_tree(
+        c.data, traits=c.shaken(3).iloc[:, :2], ax=Figure().subplots()
+    ),
     "coexpression.differential": lambda c: coexpression.differential(
         c.groups, c.corr, c.other, **DRAWS
     ),

@@ -15,6 +15,7 @@ _PALETTE = (
     *SAFE_COLOURS,
     *("#332288", "#99BB55", "#882255", "#A0E8E0", "#663300", "#FFB3A7", "#004D40"),
     *("#B9A5FF", "#000000", "#E6007E", "#807000", "#8A2BE2", "#5F7482"),
+    *("#C8FF70", "#B00000", "#FF80FF", "#2850FF", "#D2B48C", "#00C800", "#008B9B"),
 )
 # Steps of the golden angle never come back to the same hue.
 _GOLDEN_TURN = 0.381966

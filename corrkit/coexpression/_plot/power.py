@@ -2,14 +2,14 @@
 
 from matplotlib.axes import Axes
 
-from corrkit._drawing.canvas import axes_or_new, check_result, legend_beside
+from corrkit._drawing.canvas import axes_or_new, check_result, two_panels
 from corrkit._drawing.style import SAFE_COLOURS
 from corrkit._drawing.text import INK
 from corrkit.coexpression._power import PowerScan
 
 
 def power_scan(result: PowerScan, *, ax: Axes | None = None) -> Axes:
-    """Draw the scale-free fit by power, with the mean connectivity written at each point.
+    """Draw the scale-free fit and the mean connectivity by power, in two panels.
 
     A dashed line marks the target fit, and an upright one the power that was chosen.
 
@@ -23,7 +23,7 @@ def power_scan(result: PowerScan, *, ax: Axes | None = None) -> Axes:
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that hold the drawing.
+        The Axes that hold the drawing. The two panels are its ``child_axes``.
 
     See Also
     --------
@@ -33,26 +33,28 @@ def power_scan(result: PowerScan, *, ax: Axes | None = None) -> Axes:
     --------
     >>> import corrkit as ck
     >>> corr = ck.correlate(ck.simulate.blocks(60, 100, within=(0.1, 0.9), rng=0).data)
-    >>> ck.plot.power_scan(ck.coexpression.scan_powers(corr)).get_xlabel()
-    'Power'
+    >>> ax = ck.plot.power_scan(ck.coexpression.scan_powers(corr))
+    >>> [panel.get_ylabel() for panel in ax.child_axes]
+    ['Scale-free fit (signed R²)', 'Mean connectivity']
     """
     check_result(result, PowerScan, "coexpression.scan_powers")
     table = result.table
-    ax = axes_or_new(ax, (8.5, 3.8))
+    ax = axes_or_new(ax, (9, 3.6))
+    fit_panel, connectivity_panel = two_panels(ax)
 
-    ax.plot(table["fit"], "o-", color=SAFE_COLOURS[0], label="Fit, and mean connectivity")
-    for power, fit, connectivity in table[["fit", "mean_k"]].dropna().itertuples():
-        text = f"{connectivity:.0f}" if connectivity >= 10 else f"{connectivity:.2g}"
-        ax.annotate(
-            text, (power, fit), xytext=(0, -13), textcoords="offset points", ha="center", fontsize=7
-        )
-
-    ax.axhline(result.target, color=INK, linestyle="--", linewidth=0.8, label="Target")
     reason = "Chosen" if result.reached else "Customary"
     power_label = f"{reason} power, {result.power}"
-    ax.axvline(result.power, color=SAFE_COLOURS[3], linewidth=0.8, label=power_label)
+    for panel, column in ((fit_panel, "fit"), (connectivity_panel, "mean_k")):
+        panel.plot(table[column], "o-", color=SAFE_COLOURS[0], markersize=4)
+        panel.axvline(result.power, color=SAFE_COLOURS[3], linewidth=0.8, label=power_label)
+        panel.set(xlabel="Power", xticks=table.index)
+        panel.tick_params(labelsize=8)
 
-    ax.set(xlabel="Power", ylabel="Scale-free fit (signed R²)", xticks=table.index)
-    ax.margins(y=0.1)
-    legend_beside(ax)
+    fit_panel.axhline(result.target, color=INK, linestyle="--", linewidth=0.8, label="Target")
+    fit_panel.set_ylabel("Scale-free fit (signed R²)")
+    fit_panel.legend(frameon=False, loc="best")
+    connectivity_panel.set_ylabel("Mean connectivity")
+    # It falls by orders of magnitude, and the high powers are the ones to choose among.
+    if (table["mean_k"] > 0).all():
+        connectivity_panel.set_yscale("log")
     return ax
