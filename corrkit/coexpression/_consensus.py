@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ class ConsensusModules(Modules):
         self._exponents = exponents
         first = next(iter(cohorts.values()))
         membership = weakest(np.array([own.membership for own in cohorts.values()]))
-        changes = {
+        changes: dict[str, Any] = {
             "quality": mean_membership(membership, first.groups),
             "provenance": provenance,
             "membership": membership,
@@ -84,7 +85,9 @@ class ConsensusModules(Modules):
     @cached_property
     def _table(self) -> pd.DataFrame:
         tables = [
-            own.table.assign(cohort=[name] * self.n_communities)
+            own.table.assign(
+                cohort=pd.Index([name], tupleize_cols=False).repeat(self.n_communities)
+            )
             for name, own in self._cohorts.items()
         ]
         weakest_first = pd.concat(tables).sort_values(["p", "r"], ascending=[False, True])

@@ -142,7 +142,7 @@ def cut_tree(
         may_join = np.full((n_leaves, n_clusters + 1), not follow_tree)
         for branch in branches:
             if branch.leftovers:
-                may_join[np.ix_(branch.leftovers, labels[branch.landmarks])] = True
+                may_join[np.ix_(np.array(branch.leftovers), labels[branch.landmarks])] = True
         _assign_leftovers(labels, units, may_join, distances, cut_height)
     return labels
 

@@ -60,6 +60,6 @@ def _number_below(limit: int, chunks: Iterator[int]) -> int:
         number = 0
         for _ in range(n_bits // 16 + 1):
             number = (number << 16) + next(chunks)
-        number %= 2**n_bits
+        number %= 1 << n_bits
         if number < limit:
             return number

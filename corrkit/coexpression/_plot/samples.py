@@ -113,4 +113,6 @@ def _trait_strip(traits: pd.DataFrame | pd.Series, samples: pd.Index) -> Strip:
     shares = ((numbers - numbers.min()) / ranges).to_numpy().T
     image = colormaps["Reds"].with_extremes(bad=MISSING_GREY)(shares)[..., :3]
     names = [as_text(name) for name in numbers.columns]
-    return Strip(image, np.arange(len(names)) + 0.5, names, _INCHES_PER_TRAIT * len(names))
+    return Strip(
+        image, np.arange(0.5, len(names), dtype=np.float64), names, _INCHES_PER_TRAIT * len(names)
+    )
