@@ -5,26 +5,28 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from corrkit._checks.residuals import residuals_of
-from corrkit._checks.split_ties import has_split_ties
-from corrkit._checks.tables import indicators
-from corrkit._core.result import Result
+from corrkit._core.result import Result, html_table, without_formulas
 from corrkit._core.rows import rows_behind
-from corrkit._correlate import correlate
-from corrkit._inference.adjustment import Adjustment
 from corrkit._inference.correction import false_discovery_rates
-from corrkit._inference.sampling import Sampling
-from corrkit._kinds.methods import KINDS, Method
-from corrkit._runtime.arrays import Bools
-from corrkit._runtime.messages import counted, listed, silenced, warn
+from corrkit._kinds.methods import Method
+from corrkit._runtime.messages import counted, listed
 from corrkit._runtime.options import Test, check_choice
-from corrkit.coexpression._modules import Modules, check_modules
+from corrkit.coexpression._modules import Modules
+from corrkit.coexpression._trait_inputs import (
+    BySample,
+    CohortInputs,
+    covariate_names,
+    inputs_by_cohort,
+    stacked,
+)
+from corrkit.coexpression._trait_tests import TraitTests
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# The level at which the display counts discoveries.
-_DISPLAY_ALPHA = 0.05
+#: The level at which displays count discoveries.
+DISPLAY_ALPHA = 0.05
+_OMNIBUS_COLUMNS = ["module", "trait", "levels", "r", "n", "p", "q"]
 
 
 class ModuleTraits(Result):
@@ -36,40 +38,75 @@ class ModuleTraits(Result):
     corrkit.plot.module_traits : Draw the correlations as a heat map.
     """
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        #: A module at a time, with its traits in the order of the data.
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        omnibus: pd.DataFrame | None = None,
+        covariates: tuple[str, ...] = (),
+    ) -> None:
+        #: A cohort and a module at a time, with the traits in the order of the data.
         self._table = table
+        #: In the same order; None if no trait has several levels.
+        self._omnibus = omnibus
+        #: The names of the covariates that the call gave.
+        self._covariates = covariates
 
     @property
     def table(self) -> pd.DataFrame:
         """A row for each `module` and `trait`, lowest `p` first.
 
         `r` is the correlation of the eigengene with the trait, on the `n` samples that have both.
-        `p` is two-sided, and `q` is Benjamini and Hochberg's false discovery rate, over all rows.
-        """
-        return self._table.sort_values("p", kind="stable").reset_index(drop=True)
+        With covariates it is the partial correlation. A level, such as "subtype: Basal", is
+        compared with all the others together. `p` is two-sided, and `q` is Benjamini and
+        Hochberg's false discovery rate, over all rows.
 
-    def to_frame(self, column: Literal["r", "n", "p", "q"] = "r") -> pd.DataFrame:
+        For consensus modules the first column is the `cohort`, and `q` is over that cohort's rows.
+        """
+        return _lowest_p_first(self._table)
+
+    @property
+    def omnibus(self) -> pd.DataFrame:
+        """One test for each `module` and each `trait` of three or more levels, lowest `p` first.
+
+        `p` tests whether the eigengene's mean is the same in all the `levels` that were compared,
+        on `n` samples. `r` has no sign: its square is the share of the eigengene's variance that
+        the levels explain, after the covariates (partial eta squared).
+
+        `q` is the false discovery rate over one test for each module and trait: these rows, and
+        those of `table` for the other traits. So a trait counts once, however many levels it has.
+        Claim that a module differs by this `q`, and read from `table` which levels stand out.
+        """
+        return _lowest_p_first(self._rows(omnibus=True))
+
+    def to_frame(
+        self, column: Literal["r", "n", "p", "q"] = "r", *, omnibus: bool = False
+    ) -> pd.DataFrame:
         """Arrange one column of `table` with a row for each module, and a column for each trait.
 
         Parameters
         ----------
         column : {"r", "n", "p", "q"}, default "r"
             Which values to give.
+        omnibus : bool, default False
+            Whether to take them from `omnibus` instead.
 
         Returns
         -------
         DataFrame
-            Modules × traits, with the traits in the order of the data.
+            Modules × traits, with the traits in the order of the data. For consensus modules the
+            columns have two levels, the cohort and the trait.
         """
         check_choice("column", column, ("r", "n", "p", "q"))
+        rows = self._rows(omnibus)
         modules = pd.Index(self._table["module"].unique(), name="module")
-        names = pd.Index(self._table["trait"].unique(), name="trait", tupleize_cols=False)
-        values = self._table[column].to_numpy().reshape(len(modules), len(names))
-        return pd.DataFrame(values, modules, names, copy=True)
+        if "cohort" not in rows or rows.empty:
+            return _by_module(rows, column, modules)
+        cohorts = rows.groupby("cohort", sort=False)
+        frames = {cohort: _by_module(own, column, modules) for cohort, own in cohorts}
+        return pd.concat(frames, axis=1, names=["cohort", "trait"])
 
     def plot(self, *, alpha: float = 0.05, ax: "Axes | None" = None) -> "Axes":
-        """Draw each module's correlation with each trait, as a heat map.
+        """Draw each module's correlation with each trait, and its `q`, as a heat map.
 
         Parameters
         ----------
@@ -91,20 +128,67 @@ class ModuleTraits(Result):
 
         return module_traits(self, alpha=alpha, ax=ax)
 
+    def _rows(self, omnibus: bool) -> pd.DataFrame:
+        """Give `table` or `omnibus`, in the order of the data."""
+        if not omnibus:
+            return self._table
+        if self._omnibus is not None:
+            return self._omnibus
+        cohort = ["cohort"] if "cohort" in self._table else []
+        return self._table.iloc[:0].assign(levels=0)[cohort + _OMNIBUS_COLUMNS]
+
     def _summary(self) -> str:
         modules = counted(self._table["module"].nunique(), "module")
         names = counted(self._table["trait"].nunique(), "trait")
-        n_significant = (self._table["q"] <= _DISPLAY_ALPHA).sum()
-        return f"{modules} × {names}; {n_significant:,} with q ≤ {_DISPLAY_ALPHA}"
+        summary = f"{modules} × {names}{setting(self._table, self._covariates)}"
+        summary += f"; {(self._table['q'] <= DISPLAY_ALPHA).sum():,} with q ≤ {DISPLAY_ALPHA}"
+        if self._omnibus is None:
+            return summary
+        tested = listed(self._omnibus["trait"].unique(), 3)
+        n_significant = (self._omnibus["q"] <= DISPLAY_ALPHA).sum()
+        return (
+            f"{summary}; omnibus test of any difference between the levels of {tested}: "
+            f"{n_significant:,} of {self._omnibus['p'].count():,} with q ≤ {DISPLAY_ALPHA}; q is a "
+            "false discovery rate"
+        )
 
     def _preview(self) -> pd.DataFrame:
         return self.table.head()
 
+    def _repr_html_(self) -> str:
+        if self._omnibus is None:
+            return super()._repr_html_()
+        omnibus = "<p>Omnibus tests:</p>" + html_table(self.omnibus.head())
+        return super()._repr_html_() + without_formulas(omnibus)
+
+
+def setting(table: pd.DataFrame, covariates: tuple[str, ...]) -> str:
+    """Say in how many cohorts the tests of `table` were made, and what they held constant."""
+    words = ""
+    if "cohort" in table:
+        words += f", in each of {counted(table['cohort'].nunique(), 'cohort')}"
+    if covariates:
+        words += f", given {listed(covariates, 3)}"
+    return words
+
+
+def _lowest_p_first(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.sort_values("p", kind="stable").reset_index(drop=True)
+
+
+def _by_module(rows: pd.DataFrame, column: str, modules: pd.Index) -> pd.DataFrame:
+    """Arrange one cohort's rows, which come a module at a time."""
+    n_traits = len(rows) // len(modules)
+    names = pd.Index(rows["trait"].to_numpy()[:n_traits], name="trait", tupleize_cols=False)
+    values = rows[column].to_numpy().reshape(len(modules), n_traits)
+    return pd.DataFrame(values, modules, names, copy=True)
+
 
 def traits(
     found: Modules,
-    data: pd.DataFrame | pd.Series,
+    data: BySample,
     *,
+    covariates: BySample | None = None,
     method: Method | None = None,
     test: Test = "auto",
 ) -> ModuleTraits:
@@ -112,146 +196,93 @@ def traits(
 
     The samples are what `corrkit.correlate` was told for the genes: a time series or repeated
     measures are tested as such, and what was regressed out of the genes is held constant for the
-    traits too.
+    traits too. A trait of three or more levels also gets one omnibus test for each module, of
+    whether the eigengene differs between the levels at all.
 
     Parameters
     ----------
     found : Modules
-        The modules, from `modules`.
-    data : DataFrame or Series
+        The modules. Consensus modules are tested in each cohort, on its own eigengenes.
+    data : DataFrame, Series or dict
         A row for each sample, matched by label. Text and categories become an indicator for each
         level, or one for two levels. A missing trait leaves out that sample for that trait alone.
+        For consensus modules, give one table of all samples, or a dict with one for each cohort.
+    covariates : DataFrame, Series or dict, optional
+        What else to hold constant, such as age or batch, in the same form as `data`. Text is read
+        as categories. A sample that lacks a covariate is left out, with a warning.
     method : str, optional
         The kind of correlation, as in `corrkit.correlate`. The default is Pearson's, or Spearman's
-        if the genes were adjusted on ranks, since only the covariates' ranks are then known.
+        if the genes were adjusted on ranks, since only the covariates' ranks are then known. With
+        a rank method, the omnibus test compares ranks.
     test : {"auto", "textbook"}, default "auto"
-        The default holds its error rate for skewed traits and eigengenes. ``"textbook"`` gives
-        Student's test, as WGCNA does, and leaves the traits unadjusted.
+        The default holds its error rate for skewed traits and eigengenes, and its omnibus test
+        also allows for unequal variances. ``"textbook"`` gives Student's test, as WGCNA does, and
+        the F test of a linear model. It holds constant only the `covariates` of this call.
 
     Returns
     -------
     ModuleTraits
-        Its `table` has a row for each `module` and `trait`, with `r`, `n`, `p` and `q`.
+        Its `table` has a row for each `module` and `trait`, with `r`, `n`, `p` and `q`. Its
+        `omnibus` has the same for the traits of several levels.
 
     See Also
     --------
     modules : Find the modules.
+    gene_significance : The same tests for single genes, beside their membership.
     corrkit.plot.module_traits : Draw the correlations as a heat map.
-    corrkit.correlate : Correlate single genes with the traits, as a second table.
+
+    Notes
+    -----
+    The omnibus p-value is the larger of the F test's and that of an ANOVA-type test, which uses
+    each level's own variance and allows for skew. Levels of fewer than three samples are left out,
+    with a warning. If each subject has one level, the subjects' means are compared. If subjects
+    pass through several levels, the ANOVA-type test is used alone, with subjects as its independent
+    units. A time series has no omnibus test: its rows are NaN, with a warning.
 
     References
     ----------
     - Langfelder, P. and Horvath, S. (2008). WGCNA: an R package for weighted correlation network
       analysis. BMC Bioinformatics 9: 559.
+    - Brunner, E., Dette, H. and Munk, A. (1997). Box-type approximations in nonparametric factorial
+      designs. Journal of the American Statistical Association 92: 1494–1502.
 
     Examples
     --------
     >>> import corrkit as ck
+    >>> import pandas as pd
     >>> genes = ck.simulate.blocks(80, 100, 2, within=0.7, rng=0).data
     >>> found = ck.coexpression.modules(ck.correlate(genes), power=6)
     >>> ck.coexpression.traits(found, (genes.v0 > 0).rename("ill"))
     <ModuleTraits: 2 modules × 1 trait; 1 with q ≤ 0.05>
+    >>> stage = pd.qcut(genes.v0, 3, ["early", "middle", "late"]).rename("stage")
+    >>> links = ck.coexpression.traits(found, stage, covariates=genes.v99.rename("age"))
+    >>> (links.omnibus["q"] <= 0.05).tolist()
+    [True, False]
     """
-    check_modules(found)
-    if not isinstance(data, pd.DataFrame | pd.Series):
-        raise TypeError(f"data must be a table of traits by sample; got a {type(data).__name__}.")
-    eigengenes = found.eigengenes
-    numbers = indicators(pd.DataFrame(data))
-
-    sampling = rows_behind(found.corr).sampling
-    adjustment = None if test == "textbook" else sampling.adjustment
-    method = _method_for(method, adjustment)
-    covariates = None
-    is_explained = np.zeros(numbers.shape[1], bool)
-    if adjustment is not None:
-        covariates = _covariates(adjustment, sampling, eigengenes)
-        is_explained = _check_traits(numbers, covariates, method)
-
-    n_modules = found.n_communities
-    n_traits = numbers.shape[1]
-    shape = (n_modules, n_traits)
-    r = np.full(shape, np.nan)
-    p = np.full(shape, np.nan)
-    n_shared = np.zeros(shape, np.int64)
-    # A table without any trait goes on to `correlate`, which says what is wrong with it.
-    if n_traits == 0 or not is_explained.all():
-        cross = correlate(
-            eigengenes,
-            numbers.loc[:, ~is_explained],
-            method=method,
-            time_series=sampling.time_series,
-            covariates=covariates,
-            subjects=_subjects(sampling),
-            test=test,
-        )
-        r[:, ~is_explained] = cross.to_numpy()
-        p[:, ~is_explained] = cross.p_values().to_numpy()
-        n_shared[:, ~is_explained] = cross.overlap().to_numpy()
-
-    columns = {
-        "module": np.repeat(eigengenes.columns, n_traits),
-        "trait": list(numbers.columns) * n_modules,
-        "r": r.ravel(),
-        "n": n_shared.ravel(),
-        "p": p.ravel(),
-        "q": false_discovery_rates(p.ravel()),
-    }
-    return ModuleTraits(pd.DataFrame(columns))
+    inputs = inputs_by_cohort(found, data, covariates, "data")
+    tables = {}
+    omnibus_tables = {}
+    for cohort, own in inputs.items():
+        tables[cohort], omnibus_tables[cohort] = _test_cohort(own, method, test)
+    table = stacked(tables, found).reset_index(drop=True)
+    omnibus = stacked(omnibus_tables, found).reset_index(drop=True)
+    return ModuleTraits(table, omnibus if len(omnibus) else None, covariate_names(inputs))
 
 
-def _method_for(method: Method | None, adjustment: Adjustment | None) -> Method:
-    """Choose a kind of correlation that can hold the genes' covariates constant."""
-    needs_ranks = adjustment is not None and adjustment.on_ranks
-    if method is None:
-        return "spearman" if needs_ranks else "pearson"
+def _test_cohort(
+    own: CohortInputs, method: Method | None, test: Test
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give the rows of `table` and of `omnibus` for one cohort."""
+    sampling = rows_behind(own.found.corr).sampling
+    tests = TraitTests.of(own.found.eigengenes, sampling, own.data, own.covariates, method, test)
+    table = tests.correlations().reset_index()
+    table["q"] = false_discovery_rates(table["p"].to_numpy())
 
-    check_choice("method", method, [name for name, own in KINDS.items() if not own.models_counts])
-    # A trait that follows a skewed covariate is far from a straight line in that covariate's rank.
-    if needs_ranks and not KINDS[method].ranked:
-        warn(
-            f"The genes were adjusted for the ranks of their covariates, and method={method!r} "
-            "would leave the covariates' effects in the traits. Spearman's is used instead."
-        )
-        return "spearman"
-    return method
-
-
-def _covariates(
-    adjustment: Adjustment, sampling: Sampling, eigengenes: pd.DataFrame
-) -> pd.DataFrame:
-    """Give what was regressed out of the genes, as a table by sample."""
-    # A sample that the genes' fit left out has no known covariates.
-    was_fitted = eigengenes.notna().any(axis=1).to_numpy()
-    # Not the basis: it mixes the covariates, and the ranks of a mixture are not theirs.
-    design = np.where(was_fitted[:, None], adjustment.design, np.nan)
-    return pd.DataFrame(design, sampling.labels)
-
-
-def _check_traits(numbers: pd.DataFrame, covariates: pd.DataFrame, method: Method) -> Bools:
-    """Refuse a method that cannot take the adjusted traits, and mark those with nothing left."""
-    kind = KINDS[method]
-    with silenced():
-        residuals, _ = residuals_of(numbers, covariates, kind.ranked)
-    if not kind.of_residuals().linear and has_split_ties(residuals):
-        raise ValueError(
-            f"Some traits have many ties, which the genes' covariates would split, so "
-            f"method={method!r} would find links that are not there. Use "
-            "ck.coexpression.traits(found, data, method='spearman'), which ranks first."
-        )
-
-    varied = numbers.reindex(residuals.index).nunique().to_numpy() > 1
-    has_no_residual = residuals.abs().max().to_numpy() == 0
-    is_explained: Bools = varied & has_no_residual
-    if is_explained.any():
-        warn(
-            "These traits were regressed out of the genes, so their correlations are NaN: "
-            f"{listed(numbers.columns[is_explained])}."
-        )
-    return is_explained
-
-
-def _subjects(sampling: Sampling) -> pd.Series | Literal[False] | None:
-    """Say again whose the rows are, in the form that `correlate` takes."""
-    if sampling.subjects is not None:
-        return pd.Series(sampling.subjects, sampling.labels)
-    return False if sampling.subjects_known else None
+    # Corrected among themselves alone, the omnibus tests would be a second chance of a false
+    # finding, beside that of the other traits.
+    omnibus = tests.omnibus().reset_index()
+    level_names = [name for marks in tests.several_levels.values() for name in marks.columns]
+    other_p = table.loc[~table["trait"].isin(level_names), "p"]
+    one_for_each_trait = np.concatenate([omnibus["p"], other_p])
+    omnibus["q"] = false_discovery_rates(one_for_each_trait)[: len(omnibus)]
+    return table, omnibus

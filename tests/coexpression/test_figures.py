@@ -103,10 +103,13 @@ def test_each_cell_of_the_heat_map_has_its_correlation_and_a_star_by_q():
     ax = result.plot(alpha=alpha, ax=new_axes())
     names = [label.get_text() for label in ax.get_xticklabels()]
     modules = [int(label.get_text()) for label in ax.get_yticklabels()]
-    assert (names, modules, len(ax.texts)) == (["weight", "age", "dose"], [1, 2, 3], 9)
+    assert (names, modules, len(ax.texts)) == (["weight", "age", "dose"], [1, 2, 3], 18)
     assert ax.images[0].get_clim() == (-1, 1)
-    for text in ax.texts:
+    for text, under in zip(ax.texts[::2], ax.texts[1::2], strict=True):
         column, row = text.get_position()
+        assert under.get_position() == pytest.approx((column, row), abs=0.1)
+        q = table.q[modules[row], names[column]]
+        assert float(under.get_text().strip("()")) == float(f"{q:.{2 if q >= 0.001 else 1}g}")
         r = found.eigengenes[modules[row]].corr(traits[names[column]])
         star = "*" if table.q[modules[row], names[column]] <= alpha else ""
         assert text.get_text() == f"{r:.2f}{star}"
