@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from corrkit._core.result import Result
@@ -77,7 +76,7 @@ class GeneSignificance(Result):
     def plot(
         self,
         *,
-        module: int = 1,
+        module: int | str = 1,
         cohort: Hashable | None = None,
         labels: "Labels" = 8,
         symbols: pd.Series | Mapping[Any, str] | None = None,
@@ -88,8 +87,8 @@ class GeneSignificance(Result):
 
         Parameters
         ----------
-        module : int, default 1
-            The module's label.
+        module : int or str, default 1
+            The module's number, or its name.
         cohort : hashable, optional
             For consensus modules, which cohort to draw. By default, the first.
         labels : int, bool or list, default 8
@@ -237,8 +236,4 @@ def _test_genes(own: CohortInputs, method: Method | None, test: Test) -> pd.Data
         table = tests.correlations()
     table["q"] = false_discovery_rates(table["p"].to_numpy())
 
-    groups = own.found.groups
-    membership = own.found.membership.to_numpy()[np.arange(len(groups)), groups]
-    table.insert(0, "module", groups + 1)
-    table.insert(1, "membership", np.where(groups >= 0, membership, np.nan))
-    return table
+    return pd.concat([own.found.genes.drop(columns="color"), table], axis=1)

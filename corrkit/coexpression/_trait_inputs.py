@@ -80,6 +80,11 @@ def _as_frame(given: object, name: str) -> pd.DataFrame:
 
 def _split(table: pd.DataFrame, found: Modules, name: str) -> dict[Hashable, pd.DataFrame]:
     """Give each cohort the rows of its own samples."""
+    if table.index.names == ["cohort", "sample"]:
+        # These are the labels of the consensus modules' own eigengenes.
+        parts = {cohort: rows.droplevel("cohort") for cohort, rows in table.groupby(level="cohort")}
+        return _tables(found, parts, name)
+
     samples = {cohort: own.eigengenes.index for cohort, own in found.cohorts.items()}
     as_dict = f"Pass {name} as a dict with a table for each of {listed(samples)}."
     # Shared names may be the same people, in two tissues. Shared row numbers mean nothing.

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 #: The level at which displays count discoveries.
 DISPLAY_ALPHA = 0.05
-_OMNIBUS_COLUMNS = ["module", "trait", "levels", "r", "n", "p", "q"]
 
 
 class ModuleTraits(Result):
@@ -61,6 +60,7 @@ class ModuleTraits(Result):
         Hochberg's false discovery rate, over all rows.
 
         For consensus modules the first column is the `cohort`, and `q` is over that cohort's rows.
+        Modules that have names also get a column `module_name`.
         """
         return _lowest_p_first(self._table)
 
@@ -134,8 +134,9 @@ class ModuleTraits(Result):
             return self._table
         if self._omnibus is not None:
             return self._omnibus
-        cohort = ["cohort"] if "cohort" in self._table else []
-        return self._table.iloc[:0].assign(levels=0)[cohort + _OMNIBUS_COLUMNS]
+        no_rows = self._table.iloc[:0].copy()
+        no_rows.insert(list(no_rows.columns).index("r"), "levels", 0)
+        return no_rows
 
     def _summary(self) -> str:
         modules = counted(self._table["module"].nunique(), "module")
@@ -285,4 +286,7 @@ def _test_cohort(
     other_p = table.loc[~table["trait"].isin(level_names), "p"]
     one_for_each_trait = np.concatenate([omnibus["p"], other_p])
     omnibus["q"] = false_discovery_rates(one_for_each_trait)[: len(omnibus)]
-    return table, omnibus
+    return (
+        own.found.with_names(table, table["module"], place=1),
+        own.found.with_names(omnibus, omnibus["module"], place=1),
+    )

@@ -305,3 +305,85 @@ def test_the_numbers_of_the_heat_map_do_not_overlap_in_small_axes():
     ax.figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in ax.texts]
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+HALVES = {"female": GENES.index[:50], "male": GENES.index[50:]}
+
+
+def consensus_of(tables):
+    corrs = {name: ck.correlate(table) for name, table in tables.items()}
+    return co.consensus(corrs, power=6, min_size=10, alpha=None)
+
+
+CONSENSUS = consensus_of({name: GENES.loc[rows] for name, rows in HALVES.items()})
+
+
+def by_cohort(table):
+    return {name: table.loc[rows] for name, rows in reversed(HALVES.items())}
+
+
+def test_consensus_modules_get_each_cohorts_own_tests_from_one_table_or_from_a_dict():
+    traits = SHEET[["weight", "stage"]]
+    result = co.traits(CONSENSUS, traits[::-1], covariates=COVARIATES)
+    assert result == co.traits(CONSENSUS, by_cohort(traits), covariates=by_cohort(COVARIATES))
+    like_eigengenes = traits.set_axis(CONSENSUS.eigengenes.index)
+    assert result == co.traits(CONSENSUS, like_eigengenes, covariates=COVARIATES)
+    assert "in each of 2 cohorts" in repr(result)
+
+    for name, rows in HALVES.items():
+        own = CONSENSUS.cohorts[name]
+        alone = co.traits(own, traits.loc[rows], covariates=COVARIATES.loc[rows])
+        for joined, expected in ((result.table, alone.table), (result.omnibus, alone.omnibus)):
+            part = joined[joined.cohort == name].drop(columns="cohort").reset_index(drop=True)
+            pd.testing.assert_frame_equal(part, expected)
+        share, _ = linear_model(own.eigengenes[2], SHEET.weight, COVARIATES)
+        assert result.to_frame()[name, "weight"][2] ** 2 == pytest.approx(share)
+
+
+def test_tables_that_do_not_say_whose_cohort_they_are_get_refused():
+    with pytest.raises(ValueError, match="a table for each cohort, 'female', 'male'; got 'male'"):
+        co.traits(CONSENSUS, {"male": SHEET})
+    with pytest.raises(ValueError, match="none of the samples of 'male'"):
+        co.traits(CONSENSUS, SHEET.iloc[:50])
+    numbered = {name: GENES.loc[rows].reset_index(drop=True) for name, rows in HALVES.items()}
+    with pytest.raises(ValueError, match=r"row numbers\. Pass data as a dict"):
+        co.traits(consensus_of(numbered), SHEET.reset_index(drop=True))
+
+
+def test_the_heat_map_of_consensus_modules_has_a_panel_for_each_cohort_with_its_own_traits():
+    traits = by_cohort(SHEET[["weight", "stage"]])
+    traits["female"] = traits["female"].weight
+    result = co.traits(CONSENSUS, traits)
+    ax = result.plot(ax=new_axes())
+    frames = result.to_frame()
+    panels = [frames["female"], frames["male"], result.to_frame(omnibus=True)["male"]]
+    for image, expected in zip(ax.images, panels, strict=True):
+        np.testing.assert_array_equal(image.get_array(), expected)
+    for name, image in zip(HALVES, ax.images, strict=False):
+        (title,) = [text for text in ax.texts if text.get_text() == name]
+        assert image.get_extent()[0] < title.xy[0] < image.get_extent()[1]
+
+
+def test_gene_significance_of_consensus_modules_is_each_cohorts_own():
+    result = co.gene_significance(CONSENSUS, SHEET.weight)
+    for name, rows in HALVES.items():
+        table = result.table.query("cohort == @name").loc[GENES.columns]
+        np.testing.assert_allclose(table.r, GENES.loc[rows].corrwith(SHEET.weight.loc[rows]))
+        np.testing.assert_array_equal(table.membership, CONSENSUS.cohorts[name].genes.membership)
+        ax = result.plot(module=2, cohort=name, ax=new_axes())
+        drawn = np.concatenate([marks.get_offsets()[:, 1] for marks in ax.collections])
+        np.testing.assert_array_equal(np.sort(drawn), np.sort(table.r[table.module == 2]))
+
+
+def test_named_modules_keep_their_names_in_tables_and_figures():
+    labels = FOUND.labels.map({1: "red", 2: "blue", 3: "tan"})
+    found = co.from_labels(ck.correlate(GENES), labels)
+    result = co.traits(found, SHEET.stage)
+    for table in (result.table, result.omnibus):
+        assert table.module_name.tolist() == found.names[table.module].tolist()
+    shown = [label.get_text() for label in result.plot(ax=new_axes()).get_yticklabels()]
+    assert shown == [f"{number} ({name})" for number, name in found.names.items()]
+
+    ax = co.gene_significance(found, SHEET.weight).plot(module="blue", ax=new_axes())
+    assert ax.get_title().endswith(f"(blue): {(labels == 'blue').sum()} genes")
+    np.testing.assert_array_equal(ax.collections[0].get_facecolor(), [[0, 0, 1, 1]])

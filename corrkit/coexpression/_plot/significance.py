@@ -16,6 +16,7 @@ from corrkit._runtime.messages import counted, listed, quoted
 from corrkit._runtime.options import check_alpha, check_count
 from corrkit.coexpression._gene_significance import GeneSignificance
 from corrkit.coexpression._plot.colours import module_colours
+from corrkit.coexpression._plot.traits import module_label, names_of_modules
 
 # The diameter of a gene's mark, in points.
 _DIAMETER = 5.0
@@ -24,7 +25,7 @@ _DIAMETER = 5.0
 def gene_significance(
     result: GeneSignificance,
     *,
-    module: int = 1,
+    module: int | str = 1,
     cohort: Hashable | None = None,
     labels: Labels = 8,
     symbols: pd.Series | Mapping[Any, str] | None = None,
@@ -42,8 +43,8 @@ def gene_significance(
     ----------
     result : GeneSignificance
         From `corrkit.coexpression.gene_significance`.
-    module : int, default 1
-        The module's label.
+    module : int or str, default 1
+        The module's number, or its name.
     cohort : hashable, optional
         For consensus modules, which cohort to draw. By default, the first.
     labels : int, bool or list, default 8
@@ -76,7 +77,10 @@ def gene_significance(
     check_result(result, GeneSignificance, "coexpression.gene_significance")
     alpha = check_alpha(alpha)
     cohort = _chosen_cohort(result, cohort)
-    genes = _genes_of(result, module, cohort)
+    table = result.table
+    module_names = names_of_modules(table)
+    module = _module_number(module, module_names)
+    genes = _genes_of(table, module, cohort)
     membership = genes["membership"].to_numpy()
     if result.is_unsigned:
         membership = np.abs(membership)
@@ -85,7 +89,7 @@ def gene_significance(
     names = _names(genes.index, membership, labels, symbols)
 
     ax = axes_or_new(ax, (7.2, 4.6))
-    colour = module_colours(np.array([module]))[0]
+    colour = module_colours(module_names.index.to_numpy(), module_names)[module - 1]
     # A dark rim keeps the marks of a pale module in view.
     for marks, face, relation in ((is_significant, colour, "≤"), (~is_significant, "none", ">")):
         ax.scatter(
@@ -109,7 +113,8 @@ def gene_significance(
     measure = "Absolute membership" if result.is_unsigned else "Membership"
     ax.set_xlabel(f"{measure} in module {module}")
     ax.set_ylabel(f"{kind} with {as_text(result.trait)}", **LITERAL)
-    ax.set_title(f"Module {module}{where}: {counted(len(genes), 'gene')}", **LITERAL)
+    title = module_label(module, module_names[module])
+    ax.set_title(f"Module {title}{where}: {counted(len(genes), 'gene')}", **LITERAL)
     legend_beside(ax)
     _write_names(ax, names, membership, r)
     return ax
@@ -125,12 +130,18 @@ def _chosen_cohort(result: GeneSignificance, cohort: Hashable | None) -> Hashabl
     return cohort
 
 
-def _genes_of(result: GeneSignificance, module: int, cohort: Hashable | None) -> pd.DataFrame:
+def _module_number(module: int | str, names: pd.Series) -> int:
+    if isinstance(module, str):
+        if module not in names.tolist():
+            raise ValueError(f"module must be one of {listed(names)}; got {module!r}.")
+        return names.tolist().index(module) + 1
+    if check_count("module", module) > len(names):
+        raise ValueError(f"module must be from 1 to {len(names)}; got {module}.")
+    return module
+
+
+def _genes_of(table: pd.DataFrame, module: int, cohort: Hashable | None) -> pd.DataFrame:
     """Give the rows of one module's genes, but for those that have no place in the figure."""
-    table = result.table
-    n_modules = table["module"].max()
-    if check_count("module", module) > n_modules:
-        raise ValueError(f"module must be from 1 to {n_modules}; got {module}.")
     if cohort is not None:
         table = table[[name == cohort for name in table["cohort"]]]
     return table[table["module"] == module].dropna(subset=["membership", "r"])

@@ -1,5 +1,6 @@
 """The heat map of modules against traits."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,12 +82,12 @@ def module_traits(result: ModuleTraits, *, alpha: float = 0.05, ax: Axes | None 
     check_result(result, ModuleTraits, "coexpression.traits")
     alpha = check_alpha(alpha)
     blocks = _blocks(result)
-    module_names = [str(module) for module in blocks[0].r.index]
+    module_names = [module_label(*module) for module in names_of_modules(result.table).items()]
     trait_names = [name for block in blocks for name in block.trait_names]
     places = [place for block in blocks for place in block.places]
 
     # The traits' names slant under the cells, so long ones take up height.
-    width = 2.8 + 0.62 * (places[-1] + 1)
+    width = 2.6 + 0.62 * (places[-1] + 1) + 0.08 * max(map(len, module_names))
     height = 2 + 0.38 * len(module_names) + 0.06 * max(map(len, trait_names))
     ax = axes_or_new(ax, (width, height))
 
@@ -104,6 +105,18 @@ def module_traits(result: ModuleTraits, *, alpha: float = 0.05, ax: Axes | None 
     for block in blocks:
         _write_values(ax, block, alpha, font_size)
     return ax
+
+
+def names_of_modules(table: pd.DataFrame) -> pd.Series:
+    """Read `Modules.names` back from the rows of a result."""
+    rows = table[table["module"] > 0].drop_duplicates("module").sort_values("module")
+    names = rows["module_name" if "module_name" in rows else "module"]
+    return pd.Series(names.astype(str).to_numpy(), rows["module"].to_numpy())
+
+
+def module_label(number: Hashable, name: str) -> str:
+    """Write a module's number, and its name if it has one."""
+    return name if name == str(number) else f"{number} ({as_text(name)})"
 
 
 def _blocks(result: ModuleTraits) -> list[_Block]:
