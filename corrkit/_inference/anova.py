@@ -71,12 +71,12 @@ def compare_levels(
     return LevelTests(r, p, n_samples, n_levels)
 
 
-def equal_rows(marks: Bools) -> list[list[int]]:
+def equal_rows(marks: Bools) -> list[Ints]:
     """Group the positions of the rows that are equal, in the order of their first ones."""
     groups: dict[bytes, list[int]] = {}
     for row, pattern in enumerate(np.packbits(marks, axis=1)):
         groups.setdefault(pattern.tobytes(), []).append(row)
-    return list(groups.values())
+    return [np.array(rows, np.int64) for rows in groups.values()]
 
 
 def rare_levels(levels: Ints, subjects: Ints | None) -> Ints:

@@ -161,8 +161,7 @@ class TraitTests:
         is_explained = np.zeros(shape[1], bool)
 
         is_usable = self.numbers.notna().to_numpy().T & ~np.isnan(self.design).any(axis=1)
-        for group in equal_rows(is_usable):
-            columns = np.array(group)
+        for columns in equal_rows(is_usable):
             covariates = self._covariates_on(is_usable[columns[0]])
             if covariates is None:
                 continue

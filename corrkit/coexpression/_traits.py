@@ -240,6 +240,9 @@ def traits(
     pass through several levels, the ANOVA-type test is used alone, with subjects as its independent
     units. A time series has no omnibus test: its rows are NaN, with a warning.
 
+    The rows of `table` are tests of a correlation, and do not allow for unequal variances. A small
+    level that merely varies more than the rest can pass them, so rest a claim on the omnibus test.
+
     References
     ----------
     - Langfelder, P. and Horvath, S. (2008). WGCNA: an R package for weighted correlation network

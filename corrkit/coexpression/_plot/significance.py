@@ -154,7 +154,7 @@ def _names(
     symbols: pd.Series | Mapping[Any, str] | None,
 ) -> dict[int, str]:
     """Give the text for each gene to be named, by its row. Hubs are as in `Modules.hubs`."""
-    hub_ranks = pd.Series(membership).rank(method="min").to_numpy(np.int64)
+    hub_ranks = np.searchsorted(np.sort(membership), membership).astype(np.int64)
     names = choose_names(labels, genes, np.arange(len(genes)), hub_ranks)
     if symbols is None or not names:
         return names
