@@ -227,6 +227,11 @@ def _test_genes(own: CohortInputs, method: Method | None, test: Test) -> pd.Data
     corr = own.found.corr
     sampling = rows_behind(corr).sampling
     tests = TraitTests.of(table_behind(corr), sampling, own.data, own.covariates, method, test)
+    if tests.several_levels and sampling.time_series:
+        raise ValueError(
+            "A trait of several levels needs independent samples or subjects; got a time series. "
+            "Test one level against the rest, as in gene_significance(found, trait == level)."
+        )
     if tests.several_levels:
         # The correlations refuse rows that are repeated measures or times and were not declared.
         with silenced():

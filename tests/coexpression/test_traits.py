@@ -192,6 +192,9 @@ def test_a_time_series_has_tests_of_each_level_and_no_omnibus_test():
         result = co.traits(found, SHEET.stage)
     assert result.table.p.notna().all()
     assert result.omnibus[["p", "q"]].isna().all(axis=None)
+    with pytest.raises(ValueError, match="got a time series"):
+        co.gene_significance(found, SHEET.stage)
+    assert co.gene_significance(found, SHEET.stage == "a").table.p.notna().all()
 
 
 def test_levels_too_rare_to_have_a_variance_are_left_out_and_named():
