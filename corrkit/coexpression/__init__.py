@@ -8,6 +8,7 @@ from corrkit.coexpression._consensus import ConsensusModules, consensus
 from corrkit.coexpression._detection import modules
 from corrkit.coexpression._differential import differential
 from corrkit.coexpression._from_labels import from_labels
+from corrkit.coexpression._gene_significance import GeneSignificance, gene_significance
 from corrkit.coexpression._modules import Modules
 from corrkit.coexpression._overlap import overlap
 from corrkit.coexpression._power import PowerScan, scan_powers
@@ -16,12 +17,14 @@ from corrkit.coexpression._traits import ModuleTraits, traits
 
 __all__ = [
     "ConsensusModules",
+    "GeneSignificance",
     "ModuleTraits",
     "Modules",
     "PowerScan",
     "consensus",
     "differential",
     "from_labels",
+    "gene_significance",
     "modules",
     "overlap",
     "preservation",

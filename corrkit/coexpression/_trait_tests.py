@@ -86,6 +86,7 @@ class TraitTests:
         else:
             # A table without any trait goes on to `correlate`, which says what is wrong with it.
             r, n_shared, p = self._correlated(self.numbers, None)
+        p = self._allowing_unequal_variances(p)
         columns = {
             "trait": list(self.numbers.columns) * self.variables.shape[1],
             "r": r.ravel(),
@@ -151,6 +152,23 @@ class TraitTests:
             test=self.test,
         )
         return cross.to_numpy(), cross.overlap().to_numpy(), cross.p_values().to_numpy()
+
+    def _allowing_unequal_variances(self, p: Floats) -> Floats:
+        """Raise the p-values of traits with two values to those of the test of their two levels.
+
+        The test of a correlation is then Student's, which a small group with more spread can fool.
+        """
+        if is_textbook(self.test) or self.sampling.time_series:
+            return p
+        p = p.copy()
+        has_covariates = ~np.isnan(self.design).any(axis=1)
+        for place, (_, trait) in enumerate(self.numbers.items()):
+            levels, distinct = pd.factorize(trait.where(has_covariates))
+            if len(distinct) == 2:
+                values, design = self._scores_and_design(levels >= 0)
+                guard = compare_levels(values, levels, design, self.subjects, textbook=False).p
+                p[:, place] = np.where(guard > p[:, place], guard, p[:, place])
+        return p
 
     def _partial_correlations(self) -> tuple[Floats, Ints, Floats]:
         """Fit the covariates on the samples that have each trait, as a linear model would."""

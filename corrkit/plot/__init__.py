@@ -11,6 +11,7 @@ from corrkit._core.figures.network import network
 from corrkit.coexpression._plot.eigengenes import eigengene_network
 from corrkit.coexpression._plot.power import power_scan
 from corrkit.coexpression._plot.samples import sample_tree
+from corrkit.coexpression._plot.significance import gene_significance
 from corrkit.coexpression._plot.traits import module_traits
 from corrkit.coexpression._plot.trees import dendrogram
 from corrkit.compare._cells._plot import cell_types
@@ -42,6 +43,7 @@ __all__ = [
     "eigengene_network",
     "embedding",
     "enrichment",
+    "gene_significance",
     "groups",
     "layout",
     "matrix",

@@ -138,6 +138,7 @@ DRAWINGS = {
     "eigengene_network": "coexpression.from_labels",
     "embedding": "embedding.tsne",
     "enrichment": "enrichment.test",
+    "gene_significance": "coexpression.gene_significance",
     "groups": "compare.curves",
     "matrix": "correlate",
     "module_traits": "coexpression.traits",
@@ -238,6 +239,9 @@ CALLS = {
     ),
     "coexpression.preservation": lambda c: coexpression.preservation(
         c.result("coexpression.modules"), c.other, **DRAWS
+    ),
+    "coexpression.gene_significance": lambda c: coexpression.gene_significance(
+        c.result("coexpression.modules"), c.shaken(3).iloc[:, 0]
     ),
     "coexpression.traits": lambda c: coexpression.traits(
         c.result("coexpression.modules"), c.shaken(3).iloc[:, :2]

@@ -7,7 +7,10 @@ NEED_EVERY_CORRELATION = (
     "graphical.posterior graphical.time_varying measures.correlation_clustering communities.detect "
     "communities.modularity portfolio.hierarchical_risk_parity portfolio.logo"
 )
-NEED_MODULES = "coexpression.preservation coexpression.traits plot.module_traits"
+NEED_MODULES = (
+    "coexpression.preservation coexpression.traits plot.module_traits "
+    "coexpression.gene_significance plot.gene_significance"
+)
 OVER_WINDOWS = "dynamics.communities dynamics.states plot.timeline"
 OF_CELL_TYPES = "compare.cell_types plot.cell_types"
 

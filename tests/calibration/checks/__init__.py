@@ -15,7 +15,7 @@ SUBJECTS = {
     "Covariates, subjects and time": ["rows"],
     "Differences and intervals": ["differences"],
     "Layers and attributes": ["between", "multiattribute"],
-    "Modules and pathways": ["coexpression", "enrichment"],
+    "Modules and pathways": ["coexpression", "traits", "enrichment"],
     "Sparse models and communities": ["graphical", "communities"],
     "Groups of people": ["groups", "cell_types"],
     "Change over time": ["dynamics"],

@@ -61,6 +61,30 @@ def _modules_in_residuals(rng, textbook):
     )
 
 
+def _consensus_with_noise(rng, textbook):
+    """One cohort has real modules, and the other has the same genes, each permuted."""
+    real, other = random_split(_some_genes("nci60", 30, rng, 200), 15, rng)
+    corrs = [ck.correlate(real), ck.correlate(permuted(other, rng))]
+    alpha = None if textbook else ALPHA
+    found = ck.coexpression.consensus(corrs, power=6, min_size=MIN_SIZE, alpha=alpha)
+    return Outcome(found=found.n_communities > 0)
+
+
+def _consensus_of_planted(rng, textbook):
+    data = permuted(_some_genes("nci60", None, rng, 200), rng)
+    data.iloc[:, :20] += 1.3 * rng.standard_normal((len(data), 1)) * data.std().to_numpy()[:20]
+    corrs = [ck.correlate(half) for half in random_split(data, 29, rng)]
+    alpha = None if textbook else ALPHA
+    labels = ck.coexpression.consensus(corrs, power=6, min_size=MIN_SIZE, alpha=alpha).labels
+    return np.bincount(labels[:20], minlength=2)[1:].max() > 10
+
+
+def _given_labels_in_noise(rng, _):
+    data = permuted(_some_genes("nci60", 20, rng, 200), rng)
+    found = ck.coexpression.from_labels(ck.correlate(data), _neighbourhoods(data, 3, 15, rng) + 1)
+    return Outcome(found=bool(found.table["p"].min() <= ALPHA))
+
+
 def _recovered(data, planted, textbook):
     """Tell whether most of the planted genes are in one module."""
     labels = _modules(ck.correlate(data), textbook).labels[planted]
@@ -245,6 +269,23 @@ def _preservation_check(name):
 
 
 CHECKS = [
+    Check(
+        "consensus/nci60",
+        "`coexpression.consensus`",
+        "15 NCI-60 samples as they are, with 15 whose probes were permuted",
+        ("coexpression.consensus",),
+        _consensus_with_noise,
+        power_real=_consensus_of_planted,
+        quick_runs=5,
+    ),
+    Check(
+        "given-labels/nci60",
+        "`coexpression.from_labels`, its `table`",
+        "20 NCI-60 samples, permuted, with each module the probes most like one",
+        ("coexpression.from_labels",),
+        _given_labels_in_noise,
+        has_textbook=False,
+    ),
     _modules_check(
         "nci60",
         power_normal=_module_planted_in_normal,

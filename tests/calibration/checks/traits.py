@@ -73,6 +73,17 @@ def _smallest_level_varies_most(name, sizes, rng, textbook):
     return _outcome(_omnibus(_with_eigengenes(found, eigengenes), trait, textbook))
 
 
+def _two_levels(sizes, rng, textbook):
+    found = _found_in("nci60")
+    eigengenes = _drawn(found, rng)
+    eigengenes[: sizes[0]] *= 2
+    trait = _as_trait(_levels(sizes), found)
+    result = ck.coexpression.traits(
+        _with_eigengenes(found, eigengenes), trait, test=_test(textbook)
+    )
+    return _outcome(result.table)
+
+
 def _subtypes_of_equal_means(rng, textbook):
     """Draw each subtype from its own tumours less their mean, which keeps its spread and shape."""
     found = _found_in("tumours")
@@ -200,6 +211,14 @@ CHECKS = [
         ("coexpression.traits",),
         _confounded,
         quick_runs=20,
+    ),
+    Check(
+        "traits/two-levels",
+        "`coexpression.traits`, two levels",
+        "NCI-60 modules in levels of 15 and 44, the smaller with twice the spread",
+        ("coexpression.traits",),
+        partial(_two_levels, (15, 44)),
+        quick_runs=40,
     ),
     _omnibus_check(
         "small-levels",
