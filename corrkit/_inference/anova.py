@@ -20,8 +20,8 @@ FEWEST_IN_LEVEL = 3
 # A share of a sample's variance that is smaller than this is rounding error.
 _ROUNDING = 1e-9
 # A sample that lacks its long tail also understates its skewness, and the shift is measured from a
-# mean that it has pulled along. With this margin the test held on exponential variables.
-_SKEW_MARGIN = 2
+# mean that it has pulled along. With this margin the test held on skewed eigengenes.
+_SKEW_MARGIN = 3
 
 
 class LevelTests(NamedTuple):

@@ -216,8 +216,8 @@ def traits(
         if the genes were adjusted on ranks, since only the covariates' ranks are then known. With
         a rank method, the omnibus test compares ranks.
     test : {"auto", "textbook"}, default "auto"
-        The default holds its error rate for skewed traits and eigengenes, and its omnibus test
-        also allows for unequal variances. ``"textbook"`` gives Student's test, as WGCNA does, and
+        The default holds its error rate for skewed traits and eigengenes, and allows for the
+        levels of a trait to differ in variance. ``"textbook"`` gives Student's test, as WGCNA does, and
         the F test of a linear model. It holds constant only the `covariates` of this call.
 
     Returns
@@ -240,8 +240,8 @@ def traits(
     pass through several levels, the ANOVA-type test is used alone, with subjects as its independent
     units. A time series has no omnibus test: its rows are NaN, with a warning.
 
-    The rows of `table` are tests of a correlation, and do not allow for unequal variances. A small
-    level that merely varies more than the rest can pass them, so rest a claim on the omnibus test.
+    A row of `table` for a trait of two values, or for one level against the rest, must pass both
+    the test of its correlation and this test of its two sides.
 
     References
     ----------

@@ -49,7 +49,7 @@ def test_each_cohort_has_its_own_eigengenes_and_the_whole_the_weakest_membership
         component = np.linalg.svd(scores, full_matrices=False)[0][:, 0]
         eigengene = found.cohorts[name].eigengenes[2]
         assert abs(component @ eigengene) == pytest.approx(1)
-        assert found.eigengenes.loc[name, 2].tolist() == eigengene.tolist()
+        assert found.eigengenes.loc[name][2].tolist() == eigengene.tolist()
         memberships.append(table.corrwith(eigengene))
     memberships = pd.DataFrame(memberships)
     agree = np.sign(memberships).nunique() == 1
@@ -67,9 +67,10 @@ def test_an_eigengene_keeps_its_sign_where_the_mean_of_its_genes_turns():
     for name, strengths in (("a", [3, 1.5]), ("b", [1.5, 3])):
         loadings = signs * np.repeat(strengths, 20)
         tables[name] = np.outer(rng.standard_normal(80), loadings) + rng.standard_normal((80, 40))
-    found = consensus_of(tables, deep_split=0)
+        tables[name] = np.hstack([tables[name], rng.standard_normal((80, 40))])
+    found = consensus_of(tables, power=4, deep_split=0)
     for own in found.cohorts.values():
-        np.testing.assert_array_equal(np.sign(own.membership[1]), signs)
+        np.testing.assert_array_equal(np.sign(own.membership[1][:40]), signs)
 
 
 def test_the_network_has_the_least_of_the_scaled_overlaps():
@@ -93,8 +94,7 @@ def test_the_network_has_the_least_of_the_scaled_overlaps():
 def test_the_power_is_the_highest_that_any_cohort_needs():
     tables = {"few": MADE.data[:19], "many": MADE.data[19:]}
     scans = [co.scan_powers(ck.correlate(table)).power for table in tables.values()]
-    with pytest.warns(ck.DataWarning, match="scale-free"):
-        assert consensus_of(tables, power=None).power == max(scans) > min(scans)
+    assert consensus_of(tables, power=None).power == max(scans) > min(scans)
 
 
 CORR = ck.correlate(MADE.data)

@@ -103,7 +103,13 @@ def partials(corr, rng, textbook):
     if textbook:
         # Log-ratios add up to zero, so one must go before the matrix has an inverse.
         corr = corr.subset(corr.variables[:-1])
-    return outcome_of(ck.estimate.partial(corr))
+    try:
+        return outcome_of(ck.estimate.partial(corr))
+    except ValueError as error:
+        # Two rare genes that were seen only in the same cell are one variable, and are refused.
+        if "duplicate or add up" not in str(error):
+            raise
+        return Outcome()
 
 
 def modules(corr, rng, textbook):
