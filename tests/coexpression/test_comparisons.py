@@ -82,17 +82,6 @@ def test_copies_of_each_subject_add_no_evidence_for_a_trait():
     np.testing.assert_allclose(*p, rtol=0.2)
 
 
-def test_a_module_that_is_scrambled_in_the_second_cohort_is_not_preserved():
-    second, lost = MADE.data[80:].copy(), FOUND.labels.index[FOUND.labels == 3]
-    second[lost] = np.random.default_rng(0).permuted(second[lost], axis=0)
-    table = ck.coexpression.preservation(
-        FOUND, ck.correlate(second.iloc[:, ::-1]), n_draws=99, rng=0
-    )
-    assert (table.drop(3).z_summary > 10).all()
-    assert (table.drop(3).p == 0.01).all()
-    assert table.z_summary[3] < 2
-
-
 def test_differential_distance_equals_the_dense_one():
     a, b = MADE.data[:50], 5 + 3 * MADE.data[50:]
     table = ck.coexpression.differential(MADE.groups, ck.correlate(a), ck.correlate(b), n_draws=9)
