@@ -12,18 +12,20 @@ from corrkit._runtime.arrays import Floats, Ints, Seed
 from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_count
-from corrkit._spectral.modes import leading_component
-from corrkit.coexpression._adjacency import Adjacency, soft_threshold
-from corrkit.coexpression._cohorts import FEWEST_GENES, shared_genes, unit_vectors
+from corrkit.coexpression._cohorts import FEWEST_GENES, shared_genes
 from corrkit.coexpression._modules import Modules, check_modules
+from corrkit.coexpression._preservation_statistics import (
+    CONNECTIVITY_STATISTICS,
+    DENSITY_STATISTICS,
+    Cohort,
+    compared,
+)
 
-_N_DENSITY_STATISTICS = 4
-_N_CONNECTIVITY_STATISTICS = 3
+_N_STATISTICS = len(DENSITY_STATISTICS) + len(CONNECTIVITY_STATISTICS)
 # With fewer draws, their standard deviation is too rough for a Z score.
 _FEWEST_DRAWS = 10
-# These keep a statistic that does not vary from giving 0 / 0.
+# This keeps a statistic that does not vary from giving 0 / 0.
 _LEAST_SPREAD = 1e-12
-_TINY = 1e-300
 # Counted genes are compared with others of the same class of reliability.
 _MOST_CLASSES = 5
 _SMALLEST_CLASS = 10
@@ -34,14 +36,15 @@ def preservation(
     corr: CorrelationLike,
     *,
     n_draws: int = 199,
-    max_size: int = 500,
+    max_size: int = 1000,
     rng: Seed = None,
 ) -> pd.DataFrame:
     """Test whether each module's genes hang together in other samples, more than random genes do.
 
     Four statistics say how dense the module is in the second cohort, and three how alike its
-    wiring is in the two. Each becomes a Z score by comparison with random sets of genes. With
-    ``method="counts"`` the counting noise is left in, and the random genes are about as well
+    wiring is in the two. Each becomes a Z score by comparison with random sets of the second
+    cohort's genes. The Z scores are those of WGCNA's ``modulePreservation``, so its cutoffs apply.
+    With ``method="counts"`` the counting noise is left in, and the random genes are about as well
     measured as the module's.
 
     Parameters
@@ -54,23 +57,43 @@ def preservation(
     n_draws : int, default 199
         The number of random sets of genes for each module, 10 or more. No p-value is under
         1 / (`n_draws` + 1).
-    max_size : int, default 500
-        A larger module is represented by this many of its genes, drawn at random. It is 3 or more,
-        and the time grows with its square.
+    max_size : int, default 1000
+        A larger module is represented by this many of its genes, drawn at random, which lowers its
+        Z scores. It is 3 or more, and the time grows with its square. The default is that of
+        WGCNA's ``maxModuleSize``.
     rng : int or numpy.random.Generator, optional
         The seed of the draws. By default, each call draws anew.
 
     Returns
     -------
     DataFrame
-        By module: its `size` in shared genes; `z_density`, for being tight; `z_connectivity`, for
-        having the same hubs; their mean `z_summary`, which grows with size and is by convention
-        weak from 2 and strong from 10; and its permutation `p` and Benjamini–Hochberg `q`.
+        A row for each module, with these columns.
+
+        - `size`: its number of genes that both cohorts have.
+        - `z_density`, for being tight, and `z_connectivity`, for having the same hubs.
+        - `z_summary`: their mean. By convention, the evidence is weak to moderate from 2, and
+          strong from 10. It grows with the module's size.
+        - `p` and `q`: the permutation p-value of that mean, and its Benjamini–Hochberg false
+          discovery rate.
+        - `median_rank`: the median of the module's ranks by the seven statistics, with 1 for the
+          best preserved. It depends little on size, so use it to compare modules with each other.
+          It is no evidence that any of them is preserved.
 
     See Also
     --------
     modules : Find the modules.
     differential : Test whether a module's correlations differ between two groups.
+    corrkit.plot.preservation : Draw the table.
+
+    Notes
+    -----
+    As in WGCNA, links are of the modules' kind, but their power is always 6, or 12 if they are
+    signed. WGCNA also ranks the grey genes and a random "gold" module, so its median ranks can be
+    up to 2 higher.
+
+    The random sets here come from all the shared genes. If a module or the grey genes exceed
+    ``maxModuleSize``, WGCNA 1.72 draws them from the table's first columns alone. The two then
+    agree only if the columns are in no special order, such as by variance or by module.
 
     References
     ----------
@@ -92,27 +115,24 @@ def preservation(
     generator = np.random.default_rng(rng)
 
     genes = shared_genes(found.corr, corr)
-    reference_vectors = _vectors(found.corr, genes)
-    test_vectors = _vectors(corr, genes)
     labels = found.groups[found.variables.get_indexer(genes)] + 1
     modules = pd.RangeIndex(1, found.n_communities + 1, name="module")
     tested = _genes_to_test(labels, modules, max_size, generator)
 
-    def profile_of(vectors: Floats) -> _Profile:
-        return _Profile(vectors, found.adjacency, found.power)
+    first_cohort = Cohort(found.corr, genes, found.adjacency)
+    second_cohort = Cohort(corr, genes, found.adjacency)
+    references = [first_cohort.profile(members) for members in tested.values()]
 
-    references = [profile_of(reference_vectors[members]) for members in tested.values()]
-
-    def statistics(gene_order: Ints) -> list[list[float]]:
-        """Compare each module with the test cohort's genes that are in its places."""
+    def statistics(gene_order: Ints) -> list[Floats]:
+        """Compare each module with the second cohort's genes that are in its places."""
         return [
-            profile_of(test_vectors[gene_order[members]]).against(reference)
+            compared(reference, second_cohort.profile(gene_order[members]))
             for members, reference in zip(tested.values(), references, strict=True)
         ]
 
     classes = _like_genes(corr, genes)
 
-    def of_random_genes(draw_generator: np.random.Generator) -> list[list[float]]:
+    def of_random_genes(draw_generator: np.random.Generator) -> list[Floats]:
         gene_order = np.empty(len(genes), np.int64)
         for members in classes:
             gene_order[members] = draw_generator.permutation(members)
@@ -120,19 +140,10 @@ def preservation(
 
     null = draws(of_random_genes, n_draws, generator, "Permuting")
     observed = statistics(np.arange(len(genes)))
-    shape = (n_draws + 1, len(tested), _N_DENSITY_STATISTICS + _N_CONNECTIVITY_STATISTICS)
+    shape = (n_draws + 1, len(tested), _N_STATISTICS)
     table = _summarised(np.reshape([observed, *null], shape), list(tested)).reindex(modules)
     table.insert(0, "size", np.bincount(labels, minlength=len(modules) + 1)[1:])
     return table
-
-
-def _vectors(corr: Correlation, genes: pd.Index) -> Floats:
-    """Give a unit vector for each gene. The closure of counts would be alike in any two cohorts."""
-    vectors = unit_vectors(corr, genes)
-    noise = rows_behind(corr).sampling.counts
-    if noise is None:
-        return vectors
-    return noise.take(corr.variables.get_indexer(genes)).without_closure(vectors)
 
 
 def _like_genes(corr: Correlation, genes: pd.Index) -> list[Ints]:
@@ -156,10 +167,10 @@ def _genes_to_test(
     tested = {}
     untested = []
     for module in modules:
-        members = generator.permutation(np.flatnonzero(labels == module))[:max_size]
+        members = np.flatnonzero(labels == module)
         # A module that holds every gene has no other genes to be compared with.
         if FEWEST_GENES <= len(members) < len(labels):
-            tested[module] = members
+            tested[module] = generator.permutation(members)[:max_size]
         else:
             untested.append(module)
     if untested:
@@ -170,48 +181,8 @@ def _genes_to_test(
     return tested
 
 
-class _Profile:
-    """What a set of genes, given as unit vectors, looks like in one cohort."""
-
-    def __init__(self, vectors: Floats, adjacency: Adjacency, power: float) -> None:
-        matrix = vectors @ vectors.T
-        above_diagonal = ~np.tri(len(matrix), dtype=bool)
-        self.correlations = matrix[above_diagonal]
-        # Intramodular connectivity (kIM), without each gene's link of 1 to itself.
-        self.connectivity = soft_threshold(matrix, adjacency, power).sum(axis=1) - 1
-        # Module membership (kME). The sign of a principal component is arbitrary.
-        self.membership = vectors @ leading_component(vectors)
-
-    def against(self, reference: "_Profile") -> list[float]:
-        """Give the statistics of density, and then those of how alike the wiring is."""
-        reference_signs = np.sign(reference.membership)
-        membership = self.membership * np.sign(self.membership @ reference_signs)
-
-        # The paper's meanCor, meanAdj (up to a factor), propVarExpl and meanKME.
-        density = [
-            self.correlations @ np.sign(reference.correlations) / len(self.correlations),
-            self.connectivity.mean(),
-            np.square(membership).mean(),
-            membership @ reference_signs / len(membership),
-        ]
-        # Its cor.kIM, cor.kME and cor.cor.
-        connectivity = [
-            _pearson(self.connectivity, reference.connectivity),
-            _pearson(membership, reference.membership),
-            _pearson(self.correlations, reference.correlations),
-        ]
-        return [float(statistic) for statistic in density] + connectivity
-
-
-def _pearson(x: Floats, y: Floats) -> float:
-    """Correlate two vectors; 0 if either is constant."""
-    x = x - x.mean()
-    y = y - y.mean()
-    return float(x @ y / np.sqrt((x @ x) * (y @ y) + _TINY))
-
-
 def _summarised(statistics: Floats, modules: list[int]) -> pd.DataFrame:
-    """Give the Z scores and p-values, from draws × modules × statistics with the data first."""
+    """Give the table, from draws × modules × statistics with the data as the first draw."""
     z_density, z_connectivity = _composite_scores(statistics, statistics[1:])[:, 0]
     # For the p-value, the data count towards the scale too, which keeps them exchangeable.
     pooled_summaries = _composite_scores(statistics, statistics).mean(axis=0)
@@ -222,6 +193,7 @@ def _summarised(statistics: Floats, modules: list[int]) -> pd.DataFrame:
         "z_summary": (z_density + z_connectivity) / 2,
         "p": p,
         "q": false_discovery_rates(p),
+        "median_rank": _median_ranks(statistics[0]),
     }
     return pd.DataFrame(columns, modules)
 
@@ -229,6 +201,15 @@ def _summarised(statistics: Floats, modules: list[int]) -> pd.DataFrame:
 def _composite_scores(statistics: Floats, null: Floats) -> Floats:
     """Give the median Z score of the density statistics, and that of the connectivity ones."""
     z = (statistics - null.mean(axis=0)) / (null.std(axis=0, ddof=1) + _LEAST_SPREAD)
-    z_density = np.median(z[..., :_N_DENSITY_STATISTICS], axis=-1)
-    z_connectivity = np.median(z[..., _N_DENSITY_STATISTICS:], axis=-1)
+    z_density = np.median(z[..., : len(DENSITY_STATISTICS)], axis=-1)
+    z_connectivity = np.median(z[..., len(DENSITY_STATISTICS) :], axis=-1)
     return np.array([z_density, z_connectivity])
+
+
+def _median_ranks(observed: Floats) -> Floats:
+    """Rank the modules by each statistic, highest first, and give each module's median rank.
+
+    This is one median of all seven ranks, as WGCNA reports it.
+    """
+    ranks = pd.DataFrame(observed).rank(ascending=False)
+    return ranks.median(axis=1).to_numpy()

@@ -1,0 +1,156 @@
+"""The figure of how well modules are preserved in a second cohort."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from corrkit._drawing.canvas import axes_or_new, check_result, settle, size_in_points
+from corrkit._drawing.names import write_beside
+from corrkit._drawing.style import SAFE_COLOURS
+from corrkit._drawing.text import INK, as_text
+from corrkit._runtime.messages import listed
+
+_COLUMNS = ["size", "median_rank", "z_summary"]
+# The Z scores from which the evidence is weak and strong (Langfelder et al. 2011), with the style
+# of each one's line.
+_CUTOFFS = {2: ":", 10: "--"}
+# The room for a panel's ticks and title on its left, and under it, in points.
+_LEFT_MARGIN = 48
+_BOTTOM_MARGIN = 36
+# However small the Axes are, those margins take no more than this share of a side.
+_LARGEST_MARGIN = 0.25
+_DOT_DIAMETER = 8
+# The axis of sizes reaches this factor beyond the smallest and the largest module.
+_SIZE_ROOM = 1.5
+
+
+def preservation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw each module's median rank and its Z summary against its size, in two panels.
+
+    The better preserved modules are higher in both. Above the dotted line, at 2, the evidence of
+    preservation is weak to moderate, and above the dashed one, at 10, it is strong. A module that
+    could not be tested is left out.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `corrkit.coexpression.preservation`, or some of its rows. Each point is named by the
+        index, so rename that to show names of your own.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that hold the drawing. The two panels are its ``child_axes``.
+
+    See Also
+    --------
+    corrkit.coexpression.preservation : Make the table.
+
+    Examples
+    --------
+    >>> import corrkit as ck
+    >>> genes = ck.simulate.blocks(160, 150, 3, within=(0.4, 0.9), rng=0).data
+    >>> found = ck.coexpression.modules(ck.correlate(genes[:80]), power=6)
+    >>> table = ck.coexpression.preservation(found, ck.correlate(genes[80:]), n_draws=19, rng=0)
+    >>> [panel.get_ylabel() for panel in ck.plot.preservation(table).child_axes]
+    ['Median rank', 'Z summary']
+    """
+    table = _tested_modules(table)
+    ax = axes_or_new(ax, (10, 4.4))
+    rank_panel, z_panel = _two_panels(ax)
+
+    _draw_dots(rank_panel, table, "median_rank")
+    rank_panel.set_ylabel("Median rank")
+    # Rank 1 is at the top, with as much room above it as there is under the last.
+    worst_rank = table["median_rank"].max()
+    round_ranks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True).tick_values(0, worst_rank)
+    rank_panel.set_yticks([1, *round_ranks[round_ranks > 1]])
+    rank_room = max(0.5, 0.08 * worst_rank)
+    rank_panel.set_ylim(worst_rank + rank_room, 1 - rank_room)
+
+    for cutoff, style in _CUTOFFS.items():
+        z_panel.axhline(cutoff, color=INK, linestyle=style, linewidth=0.8)
+    _draw_dots(z_panel, table, "z_summary")
+    z_panel.set_ylabel("Z summary")
+    lowest = min(table["z_summary"].min(), 0)
+    highest = max(table["z_summary"].max(), *_CUTOFFS)
+    z_room = 0.08 * (highest - lowest)
+    z_panel.set_ylim(lowest - z_room, highest + z_room)
+
+    # The names are placed last, when the panels have their final size and scales.
+    settle(ax)
+    _name_dots(rank_panel, table, "median_rank")
+    _name_dots(z_panel, table, "z_summary")
+    return ax
+
+
+def _tested_modules(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the rows that can be drawn, and refuse any other kind of table."""
+    check_result(table, pd.DataFrame, "coexpression.preservation")
+    if missing := [column for column in _COLUMNS if column not in table]:
+        raise ValueError(
+            f"This needs the columns {listed(_COLUMNS)}; got a table without {listed(missing)}. "
+            "Make it with ck.coexpression.preservation."
+        )
+    tested = table[_COLUMNS].dropna()
+    if tested.empty:
+        raise ValueError("No module in this table was tested, so there is nothing to draw.")
+    return tested
+
+
+def _two_panels(ax: Axes) -> tuple[Axes, Axes]:
+    """Hide the frame of `ax`, and put two panels side by side in its place, labels and all."""
+    ax.set_axis_off()
+    settle(ax)
+    room = size_in_points(ax.bbox, ax)
+    left = min(_LEFT_MARGIN / room.real, _LARGEST_MARGIN)
+    bottom = min(_BOTTOM_MARGIN / room.imag, _LARGEST_MARGIN)
+    first = ax.inset_axes((left, bottom, 0.5 - left, 1 - bottom))
+    second = ax.inset_axes((0.5 + left, bottom, 0.5 - left, 1 - bottom))
+    return first, second
+
+
+def _colours(modules: pd.Index) -> list[str]:
+    """Give each module the colour of its number, or of its place if it has a name instead."""
+    if pd.api.types.is_integer_dtype(modules):
+        numbers = modules.to_numpy()
+    else:
+        numbers = np.arange(1, len(modules) + 1)
+    return [SAFE_COLOURS[(number - 1) % len(SAFE_COLOURS)] for number in numbers]
+
+
+def _draw_dots(panel: Axes, table: pd.DataFrame, column: str) -> None:
+    """Draw one column against the modules' sizes, which are on a log scale."""
+    sizes = table["size"]
+    panel.scatter(
+        sizes,
+        table[column],
+        s=_DOT_DIAMETER**2,
+        c=_colours(table.index),
+        edgecolors=INK,
+        linewidths=0.5,
+        zorder=3,
+    )
+    panel.set_xscale("log")
+    panel.set_xlim(sizes.min() / _SIZE_ROOM, sizes.max() * _SIZE_ROOM)
+    panel.set_xlabel("Module size")
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    panel.xaxis.set_minor_formatter(NullFormatter())
+
+
+def _name_dots(panel: Axes, table: pd.DataFrame, column: str) -> None:
+    """Write each module's name where it hides the least."""
+    values = table[["size", column]].to_numpy(float)
+    # An inset learns its place from its parent only when it is drawn or measured.
+    panel.get_tightbbox()
+    room = size_in_points(panel.bbox, panel)
+    shares = (panel.transData - panel.transAxes).transform(values)
+    on_page = shares[:, 0] * room.real + 1j * shares[:, 1] * room.imag
+
+    names = dict(enumerate(map(as_text, table.index)))
+    points = values[:, 0] + 1j * values[:, 1]
+    write_beside(panel, names, points, on_page, np.full(len(table), float(_DOT_DIAMETER)), room)

@@ -1,0 +1,131 @@
+"""The seven statistics of a module's preservation (Langfelder, Luo, Oldham and Horvath 2011).
+
+Where the paper leaves a choice, they follow the output of WGCNA's `modulePreservation`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from corrkit._columns.shapes import unit_rows
+from corrkit._columns.transforms import centred_ranks
+from corrkit._core.correlation import Correlation
+from corrkit._core.rows import rows_behind
+from corrkit._runtime.arrays import Floats, Ints
+from corrkit._spectral.modes import leading_component
+from corrkit.coexpression._adjacency import Adjacency, soft_threshold
+from corrkit.coexpression._cohorts import unit_vectors
+
+#: The paper's names, in the order in which `compared` gives the statistics.
+DENSITY_STATISTICS = ("meanCor", "meanAdj", "propVarExpl", "meanKME")
+CONNECTIVITY_STATISTICS = ("cor.kIM", "cor.kME", "cor.cor")
+
+# WGCNA uses these whatever power found the modules, so that one set of cutoffs serves all studies.
+_POWERS: dict[Adjacency, int] = {"unsigned": 6, "signed": 12, "hybrid": 6}
+# This keeps a constant vector from giving 0 / 0.
+_TINY = 1e-300
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a set of genes looks like in one cohort."""
+
+    #: The correlation of each pair.
+    correlations: Floats
+    mean_adjacency: float
+    #: Each gene's correlation with the eigengene (kME). Their common sign is arbitrary.
+    membership: Floats
+    #: The intramodular connectivities (kIM), the memberships and the correlations, each as a unit
+    #: vector whose product with that of another cohort is their correlation.
+    patterns: tuple[Floats, Floats, Floats]
+
+    @cached_property
+    def correlation_signs(self) -> Floats:
+        """The signs of the correlations, with which every draw is compared."""
+        return np.sign(self.correlations)
+
+
+class Cohort:
+    """Some genes of one cohort. A hole counts as the centre of its gene."""
+
+    def __init__(self, corr: Correlation, genes: pd.Index, adjacency: Adjacency) -> None:
+        sample = rows_behind(corr)
+        positions = corr.variables.get_indexer(genes)
+        self._kind = sample.counts().kind
+        self._adjacency: Adjacency = adjacency
+
+        # The products of `_vectors` are the correlations, and eigengenes are made of `_values`.
+        if self._kind.linear:
+            self._vectors = unit_vectors(corr, genes)
+            if sample.sampling.counts is not None:
+                # The closure of counts would be alike in any two cohorts.
+                noise = sample.sampling.counts.take(positions)
+                self._vectors = noise.without_closure(self._vectors)
+            self._values = self._vectors
+        else:
+            rows = sample.take(positions).data
+            assert rows is not None
+            self._vectors = self._unit_scores(rows)
+            self._values = np.nan_to_num(unit_rows(rows))
+
+    def profile(self, members: Ints) -> Profile:
+        """Describe the genes at these positions."""
+        vectors = self._vectors[members]
+        matrix = vectors @ vectors.T
+        correlations = matrix[~np.tri(len(members), dtype=bool)]
+
+        links = soft_threshold(matrix, self._adjacency, _POWERS[self._adjacency])
+        np.fill_diagonal(links, 0)
+        connectivity = links.sum(axis=1)
+
+        eigengene = leading_component(self._values[members])
+        if not self._kind.linear:
+            eigengene = self._pattern(eigengene)
+        membership = vectors @ eigengene
+
+        return Profile(
+            correlations=correlations,
+            mean_adjacency=connectivity.mean() / (len(members) - 1),
+            membership=membership,
+            patterns=(
+                self._pattern(connectivity),
+                self._pattern(membership),
+                self._pattern(correlations),
+            ),
+        )
+
+    def _pattern(self, values: Floats) -> Floats:
+        """Give the unit scores of one vector."""
+        pattern: Floats = self._unit_scores(values[None])[0]
+        return pattern
+
+    def _unit_scores(self, rows: Floats) -> Floats:
+        """Turn rows into unit vectors, whose products are the cohort's kind of correlation."""
+        if self._kind.linear:
+            scores = rows - rows.mean(axis=1, keepdims=True)
+        elif self._kind.uses_order_alone():
+            scores = centred_ranks(rows)
+        else:
+            scores = np.nan_to_num(self._kind.scores(rows), copy=False)
+        lengths = np.sqrt(np.einsum("ij,ij->i", scores, scores) + _TINY)
+        scores /= lengths[:, None]
+        return scores
+
+
+def compared(reference: Profile, test: Profile) -> Floats:
+    """Give the statistics of density in the test cohort, then those of how alike the wiring is."""
+    # A correlation or a membership counts against the module if it has changed its sign.
+    mean_correlation = test.correlations @ reference.correlation_signs / len(test.correlations)
+    mean_membership = np.mean(test.membership * np.sign(reference.membership))
+    variance_explained = np.mean(test.membership**2)
+
+    same_hubs, same_membership, same_correlations = (
+        first @ second for first, second in zip(reference.patterns, test.patterns, strict=True)
+    )
+    # An eigengene could as well point the other way, so both statistics of membership lose their
+    # sign. That narrows the null of cor.kME to 0.6 of its width, and the cutoffs of Z assume it.
+    density = [mean_correlation, test.mean_adjacency, variance_explained, abs(mean_membership)]
+    connectivity = [same_hubs, abs(same_membership), same_correlations]
+    return np.array(density + connectivity)
