@@ -53,7 +53,8 @@ def preservation(
         The modules of the first cohort.
     corr : Correlation
         The correlations of a second cohort, with their rows. It must share no samples with the
-        first. Genes are matched by label, and a hole counts as the gene's mean.
+        first. Genes are matched by label. As in WGCNA, a hole counts as the gene's mean in its
+        correlations with other genes, and is filled from similar genes for an eigengene.
     n_draws : int, default 199
         The number of random sets of genes for each module, 10 or more. No p-value is under
         1 / (`n_draws` + 1).

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from corrkit._columns.holes import without_empty_samples
 from corrkit._columns.shapes import unit_rows
 from corrkit._columns.transforms import centred_ranks
 from corrkit._core.correlation import Correlation
@@ -17,6 +18,7 @@ from corrkit._runtime.arrays import Floats, Ints
 from corrkit._spectral.modes import leading_component
 from corrkit.coexpression._adjacency import Adjacency, soft_threshold
 from corrkit.coexpression._cohorts import unit_vectors
+from corrkit.coexpression._filling import filled_from_neighbours
 
 #: The paper's names, in the order in which `compared` gives the statistics.
 DENSITY_STATISTICS = ("meanCor", "meanAdj", "propVarExpl", "meanKME")
@@ -26,6 +28,8 @@ CONNECTIVITY_STATISTICS = ("cor.kIM", "cor.kME", "cor.cor")
 _POWERS: dict[Adjacency, int] = {"unsigned": 6, "signed": 12, "hybrid": 6}
 # This keeps a constant vector from giving 0 / 0.
 _TINY = 1e-300
+# Under this, what a unit vector has on some of the samples is only rounding.
+_LEAST_SQUARED_LENGTH = 1e-12
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,11 @@ class Profile:
 
 
 class Cohort:
-    """Some genes of one cohort. A hole counts as the centre of its gene."""
+    """Some genes of one cohort.
+
+    In a correlation between genes, a hole counts as its gene's centre, as with WGCNA's default of
+    ``quickCor = 1``. For an eigengene it is filled from the other genes of the set.
+    """
 
     def __init__(self, corr: Correlation, genes: pd.Index, adjacency: Adjacency) -> None:
         sample = rows_behind(corr)
@@ -56,19 +64,26 @@ class Cohort:
         self._kind = sample.counts().kind
         self._adjacency: Adjacency = adjacency
 
+        rows = sample.take(positions).data
+        assert rows is not None
+        rows = without_empty_samples(rows)
+
         # The products of `_vectors` are the correlations, and eigengenes are made of `_values`.
         if self._kind.linear:
             self._vectors = unit_vectors(corr, genes)
-            if sample.sampling.counts is not None:
-                # The closure of counts would be alike in any two cohorts.
-                noise = sample.sampling.counts.take(positions)
-                self._vectors = noise.without_closure(self._vectors)
             self._values = self._vectors
         else:
-            rows = sample.take(positions).data
-            assert rows is not None
             self._vectors = self._unit_scores(rows)
-            self._values = np.nan_to_num(unit_rows(rows))
+            self._values = unit_rows(rows)
+
+        self._rows_with_holes = None
+        if sample.sampling.counts is not None:
+            # The closure of counts would be alike in any two cohorts.
+            noise = sample.sampling.counts.take(positions)
+            self._vectors = noise.without_closure(self._vectors)
+            self._values = self._vectors
+        elif np.isnan(rows).any():
+            self._rows_with_holes = rows
 
     def profile(self, members: Ints) -> Profile:
         """Describe the genes at these positions."""
@@ -80,11 +95,7 @@ class Cohort:
         np.fill_diagonal(links, 0)
         connectivity = links.sum(axis=1)
 
-        eigengene = leading_component(self._values[members])
-        if not self._kind.linear:
-            eigengene = self._pattern(eigengene)
-        membership = vectors @ eigengene
-
+        membership = self._membership(members)
         return Profile(
             correlations=correlations,
             mean_adjacency=connectivity.mean() / (len(members) - 1),
@@ -95,6 +106,28 @@ class Cohort:
                 self._pattern(correlations),
             ),
         )
+
+    def _membership(self, members: Ints) -> Floats:
+        """Correlate each of these genes with their eigengene, on the samples that the gene has."""
+        if self._rows_with_holes is None:
+            return self._vectors[members] @ self._eigengene(self._values[members])
+
+        rows = self._rows_with_holes[members]
+        eigengene = self._eigengene(np.nan_to_num(unit_rows(filled_from_neighbours(rows))))
+        # A gene's vector is centred, and 0 in its holes. So only the eigengene's length changes on
+        # the gene's own samples.
+        present = (~np.isnan(rows)).astype(float)
+        squared_lengths = present @ eigengene**2
+        if self._kind.linear:
+            squared_lengths -= (present @ eigengene) ** 2 / present.sum(axis=1)
+        lengths = np.sqrt(np.maximum(squared_lengths, _LEAST_SQUARED_LENGTH))
+        membership: Floats = self._vectors[members] @ eigengene / lengths
+        return membership
+
+    def _eigengene(self, values: Floats) -> Floats:
+        """Give the unit scores of the first principal component of some standardised genes."""
+        component = leading_component(values)
+        return component if self._kind.linear else self._pattern(component)
 
     def _pattern(self, values: Floats) -> Floats:
         """Give the unit scores of one vector."""

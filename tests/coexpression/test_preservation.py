@@ -78,14 +78,10 @@ def test_the_statistics_equal_r_for_each_kind_of_correlation(method, tolerance):
     np.testing.assert_allclose(ours, observed_in_r(method), atol=tolerance)
 
 
-def test_holes_change_only_the_eigengene_from_r():
+def test_the_statistics_equal_r_with_holes():
     is_hole = np.arange(leukemia().size).reshape(leukemia().shape, order="F") % 97 == 0
     ours = observed(leukemia().mask(is_hole))
-    expected = observed_in_r("holes")
-    of_pairs = ["meanCor", "meanAdj", "cor.kIM", "cor.cor"]
-    np.testing.assert_allclose(ours[of_pairs], expected[of_pairs], rtol=1e-9)
-    # For the eigengene, R fills a hole from similar genes.
-    np.testing.assert_allclose(ours, expected, atol=0.02)
+    np.testing.assert_allclose(ours, observed_in_r("holes"), rtol=1e-9)
 
 
 @pytest.mark.parametrize("score", ["z_density", "z_connectivity", "z_summary"])
