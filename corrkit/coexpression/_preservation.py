@@ -70,6 +70,7 @@ def preservation(
     DataFrame
         A row for each module, with these columns.
 
+        - `module_name`, if the modules came with names.
         - `size`: its number of genes that both cohorts have.
         - `z_density`, for being tight, and `z_connectivity`, for having the same hubs.
         - `z_summary`: their mean. By convention, the evidence is weak to moderate from 2, and
@@ -144,7 +145,7 @@ def preservation(
     shape = (n_draws + 1, len(tested), _N_STATISTICS)
     table = _summarised(np.reshape([observed, *null], shape), list(tested)).reindex(modules)
     table.insert(0, "size", np.bincount(labels, minlength=len(modules) + 1)[1:])
-    return table
+    return found.with_names(table, modules)
 
 
 def _like_genes(corr: Correlation, genes: pd.Index) -> list[Ints]:

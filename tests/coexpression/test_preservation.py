@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -60,8 +61,7 @@ def leukemia_table():
     """Test R's modules as R did, with only the grey genes more than `max_size`."""
     labels = from_r("labels")["unsigned"]
     first, second = halves(leukemia())
-    found = ck.coexpression.modules(first, power=9, min_size=10)
-    found = found.replace(groups=labels.to_numpy() - 1)
+    found = ck.coexpression.from_labels(first, labels.set_axis(first.variables))
     largest = int((labels == 1).sum())
     return ck.coexpression.preservation(found, second, n_draws=299, max_size=largest, rng=0)
 
@@ -125,6 +125,18 @@ def test_random_sets_come_from_all_genes_whatever_their_order_and_max_size():
     assert z_density(data.iloc[:, ::-1], 40) == pytest.approx(expected, rel=0.3)
 
 
+def test_a_sample_that_a_whole_module_lacks_is_no_part_of_its_profile():
+    second = MADE.data[80:].copy()
+    members = np.flatnonzero(FOUND.labels == 1)
+    second.iloc[0, members] = np.nan
+    profiles = [
+        Cohort(ck.correlate(rows), second.columns, "unsigned").profile(members)
+        for rows in (second, second[1:])
+    ]
+    np.testing.assert_allclose(*(np.abs(profile.membership) for profile in profiles))
+    np.testing.assert_allclose(*(profile.correlations for profile in profiles))
+
+
 def test_a_module_without_shared_genes_has_no_scores_and_takes_no_rank():
     second = ck.correlate(MADE.data.loc[80:, FOUND.labels != 2])
     with pytest.warns(UserWarning, match="Left out"), pytest.warns(UserWarning, match="NaN: 2"):
@@ -182,6 +194,20 @@ def test_a_module_keeps_its_colour_when_others_are_left_out():
 
     table = leukemia_table()
     np.testing.assert_array_equal(colours(table.loc[[5, 2]]), colours(table)[[4, 1]])
+
+
+def test_modules_that_are_named_for_colours_are_drawn_by_name_and_in_those_colours():
+    names = ["blue", "red", "yellow", "black", "cyan"]
+    labels = FOUND.labels.map(dict(enumerate(["grey", *names])))
+    found = ck.coexpression.from_labels(FOUND.corr, labels)
+    table = ck.coexpression.preservation(found, ck.correlate(MADE.data[80:]), n_draws=10, rng=0)
+    assert table.set_index("module_name")["size"].to_dict() == {
+        name: (labels == name).sum() for name in names
+    }
+    for panel in drawn(table):
+        assert [text.get_text() for text in panel.texts] == table.module_name.tolist()
+        colours = panel.collections[0].get_facecolors()
+        assert list(map(to_hex, colours)) == list(map(to_hex, table.module_name))
 
 
 def test_the_figure_refuses_other_tables():

@@ -7,9 +7,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 
 from corrkit._drawing.canvas import axes_or_new, check_result, settle, size_in_points
 from corrkit._drawing.names import write_beside
-from corrkit._drawing.style import SAFE_COLOURS
 from corrkit._drawing.text import INK, as_text
 from corrkit._runtime.messages import listed
+from corrkit.coexpression._plot.colours import module_colours
 
 _COLUMNS = ["size", "median_rank", "z_summary"]
 # The Z scores from which the evidence is weak and strong (Langfelder et al. 2011), with the style
@@ -36,7 +36,7 @@ def preservation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ----------
     table : DataFrame
         From `corrkit.coexpression.preservation`, or some of its rows. Each point is named by the
-        index, so rename that to show names of your own.
+        column `module_name` if there is one, and otherwise by the index.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
 
@@ -95,7 +95,7 @@ def _tested_modules(table: pd.DataFrame) -> pd.DataFrame:
             f"This needs the columns {listed(_COLUMNS)}; got a table without {listed(missing)}. "
             "Make it with ck.coexpression.preservation."
         )
-    tested = table[_COLUMNS].dropna()
+    tested = table.dropna(subset=_COLUMNS)
     if tested.empty:
         raise ValueError("No module in this table was tested, so there is nothing to draw.")
     return tested
@@ -113,13 +113,17 @@ def _two_panels(ax: Axes) -> tuple[Axes, Axes]:
     return first, second
 
 
-def _colours(modules: pd.Index) -> list[str]:
-    """Give each module the colour of its number, or of its place if it has a name instead."""
-    if pd.api.types.is_integer_dtype(modules):
-        numbers = modules.to_numpy()
+def _names(table: pd.DataFrame) -> list[str]:
+    return [as_text(name) for name in table.get("module_name", table.index)]
+
+
+def _colours(table: pd.DataFrame) -> list[str]:
+    """Give each module the colour that it has in the other figures."""
+    if pd.api.types.is_integer_dtype(table.index):
+        numbers = table.index.to_numpy()
     else:
-        numbers = np.arange(1, len(modules) + 1)
-    return [SAFE_COLOURS[(number - 1) % len(SAFE_COLOURS)] for number in numbers]
+        numbers = np.arange(1, len(table) + 1)
+    return module_colours(numbers, _names(table))
 
 
 def _draw_dots(panel: Axes, table: pd.DataFrame, column: str) -> None:
@@ -129,7 +133,7 @@ def _draw_dots(panel: Axes, table: pd.DataFrame, column: str) -> None:
         sizes,
         table[column],
         s=_DOT_DIAMETER**2,
-        c=_colours(table.index),
+        c=_colours(table),
         edgecolors=INK,
         linewidths=0.5,
         zorder=3,
@@ -151,6 +155,6 @@ def _name_dots(panel: Axes, table: pd.DataFrame, column: str) -> None:
     shares = (panel.transData - panel.transAxes).transform(values)
     on_page = shares[:, 0] * room.real + 1j * shares[:, 1] * room.imag
 
-    names = dict(enumerate(map(as_text, table.index)))
+    names = dict(enumerate(_names(table)))
     points = values[:, 0] + 1j * values[:, 1]
     write_beside(panel, names, points, on_page, np.full(len(table), float(_DOT_DIAMETER)), room)
