@@ -21,7 +21,6 @@ import corrkit as ck
 HERE = Path(__file__).parent
 SEEDS = (1, 2, 3)
 N_PERMUTATIONS = 40
-N_TIMED = 5
 N_DRAWS = 199
 SCORES = {
     "z_density": "Zdensity.pres",
@@ -30,17 +29,14 @@ SCORES = {
 }
 
 
-def run_r(work, n_permutations, seed, *flags):
-    """Run `modulePreservation` on the tables in `work`, and give its seconds of processor time."""
-    words = [HERE / "preservation.R", work, "unsigned", "cor", n_permutations, seed, *flags]
-    done = subprocess.run(["Rscript", *map(str, words)], check=True, capture_output=True)
-    return float(done.stdout.split()[-1])
-
-
 def from_r(work, seed):
+    """Give the result of `modulePreservation` on the tables in `work`."""
     path = work / f"seed_{seed}.csv"
     if not path.exists():
-        run_r(work, N_PERMUTATIONS, seed, "quick")
+        words = [HERE / "preservation.R", work, "unsigned", "cor", N_PERMUTATIONS, seed, "quick"]
+        done = subprocess.run(["Rscript", *map(str, words)], check=True, capture_output=True)
+        seconds = float(done.stdout.split()[-1])
+        print(f"R took {seconds:.0f} s for {N_PERMUTATIONS} permutations.", flush=True)
     return pd.read_csv(path, index_col=0)
 
 
@@ -53,7 +49,9 @@ def compare(name, first, second, work):
     second.to_csv(work / "second.csv")
     found.labels.to_csv(work / "labels.csv")
 
+    start = time.process_time()
     ours = ck.coexpression.preservation(found, corr, n_draws=N_DRAWS, rng=0)
+    print(f"corrkit took {time.process_time() - start:.1f} s for {N_DRAWS} permutations.")
     modules = ours.index
     theirs = [from_r(work, seed).loc[modules] for seed in SEEDS]
 
@@ -81,15 +79,6 @@ def compare(name, first, second, work):
         f"at most {np.abs(ranks - r_ranks.to_numpy()).max():g}.",
         flush=True,
     )
-    return found, corr
-
-
-def compare_times(found, corr, work):
-    start = time.process_time()
-    ck.coexpression.preservation(found, corr, n_draws=N_TIMED, rng=0)
-    seconds = time.process_time() - start
-    r_seconds = run_r(work, N_TIMED, 0)
-    print(f"{N_TIMED} permutations take {seconds:.2f} s, and in R {r_seconds:.0f} s.", flush=True)
 
 
 ck.config(n_jobs=1, progress=False)
@@ -98,9 +87,7 @@ folder, work = map(Path, sys.argv[1:3])
 females = ck.read_table(folder / "expression.csv.gz")
 # The males' genes are in rows, and seven more columns describe them.
 males = pd.read_csv(folder / "male_expression.csv.gz", index_col=0).iloc[:, 7:].T
-livers = compare("Mouse livers, females against males", females, males, work / "livers")
+compare("Mouse livers, females against males", females, males, work / "livers")
 
 leukemia = ck.read_table(HERE.parent / "data/leukemia/expression.csv.gz").iloc[:, ::8]
 compare("Leukemia, every eighth probe, in halves", leukemia[::2], leukemia[1::2], work / "leukemia")
-
-compare_times(*livers, work / "livers")

@@ -67,7 +67,7 @@ def preservation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     # Rank 1 is at the top, with as much room above it as there is under the last.
     worst_rank = table["median_rank"].max()
     round_ranks = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True).tick_values(0, worst_rank)
-    rank_panel.set_yticks([1, *round_ranks[round_ranks > 1]])
+    rank_panel.set_yticks([1, *(rank for rank in round_ranks if rank > 1)])
     rank_room = max(0.5, 0.08 * worst_rank)
     rank_panel.set_ylim(worst_rank + rank_room, 1 - rank_room)
 
