@@ -14,9 +14,7 @@ from corrkit._correlate import correlate
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import silenced
 from corrkit._spectral.modes import leading_component
-
-# A hole is filled from this many of the module's genes.
-_N_NEIGHBOURS = 10
+from corrkit.coexpression._filling import filled_from_neighbours
 
 
 class Expression:
@@ -57,9 +55,8 @@ class Expression:
         # Dividing by the largest value keeps sums of squares from overflowing or vanishing.
         rows = rows / np.nanmax(np.abs(rows))
         if np.isnan(rows).any():
-            from sklearn.impute import KNNImputer
-
-            rows = KNNImputer(n_neighbors=_N_NEIGHBOURS).fit_transform(rows)
+            rows = filled_from_neighbours(rows)
+            rows = np.where(np.isnan(rows), np.nanmean(rows, axis=1, keepdims=True), rows)
         rows -= rows.mean(axis=1, keepdims=True)
         rows /= np.abs(rows).max(axis=1, keepdims=True)
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)

@@ -12,7 +12,7 @@ def filled_from_neighbours(rows: Floats) -> Floats:
     """Give each hole the mean, in its sample, of the genes nearest to its own.
 
     `rows` has one gene a row, and at least two. A hole stays NaN if those genes all have it too.
-    scikit-learn's imputer is too slow to run on every module of every draw.
+    scikit-learn's imputer picks other neighbours than R's, and is too slow for permutations.
     """
     is_hole = np.isnan(rows)
     with_holes = np.flatnonzero(is_hole.any(axis=1))

@@ -10,6 +10,7 @@ from corrkit._core.figures.matrix import matrix
 from corrkit._core.figures.network import network
 from corrkit.coexpression._plot.eigengenes import eigengene_network
 from corrkit.coexpression._plot.power import power_scan
+from corrkit.coexpression._plot.preservation import preservation
 from corrkit.coexpression._plot.samples import sample_tree
 from corrkit.coexpression._plot.significance import gene_significance
 from corrkit.coexpression._plot.traits import module_traits
@@ -51,6 +52,7 @@ __all__ = [
     "network",
     "null_test",
     "power_scan",
+    "preservation",
     "sample_tree",
     "simplex",
     "spectrum",

@@ -145,6 +145,7 @@ DRAWINGS = {
     "network": "networks.mst",
     "null_test": "nulls.test",
     "power_scan": "coexpression.scan_powers",
+    "preservation": "coexpression.preservation",
     "simplex": "multiattribute.classify",
     "spectrum": "correlate",
     "stability": "stability.bootstrap",

@@ -9,7 +9,7 @@ NEED_EVERY_CORRELATION = (
 )
 NEED_MODULES = (
     "coexpression.preservation coexpression.traits plot.module_traits "
-    "coexpression.gene_significance plot.gene_significance"
+    "coexpression.gene_significance plot.gene_significance plot.preservation"
 )
 OVER_WINDOWS = "dynamics.communities dynamics.states plot.timeline"
 OF_CELL_TYPES = "compare.cell_types plot.cell_types"
@@ -34,7 +34,8 @@ BY_MESSAGE = {
     "tiny": {
         "2 folds of 5 rows leave 2 to fit on": "estimate.rank",
         "at least 10 complete rows; got 5": "graphical.ising",
-        "needs 3 genes": "coexpression.differential",
+        "needs 3 genes": "coexpression.differential coexpression.consensus",
+        "at least 2 genes that vary": "coexpression.from_labels plot.eigengene_network",
         "No modules were found": NEED_MODULES,
         "2 attributes need at least 6 samples": "multiattribute.canonical multiattribute.classify "
         "multiattribute.homogeneous plot.classes plot.simplex",
@@ -50,7 +51,8 @@ BY_MESSAGE = {
         "compare.edges compare.tfnbs compare.nbs",
         "need at least two variables; got one": "prepare.normalize_counts prepare.tmm_factors",
         "two variables that vary; got 1": "dynamics.change_points dynamics.stationarity",
-        "needs 3 genes": "coexpression.differential",
+        "needs 3 genes": "coexpression.differential coexpression.consensus",
+        "at least 2 genes that vary": "coexpression.from_labels plot.eigengene_network",
         "No modules were found": NEED_MODULES,
         "no tree to draw": "plot.dendrogram",
         "No set has 1 to 500 of the measured genes": "enrichment.test plot.enrichment",

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from corrkit._drawing.canvas import axes_or_new, check_result, settle, size_in_points
+from corrkit._drawing.canvas import axes_or_new, check_result, settle, size_in_points, two_panels
 from corrkit._drawing.names import write_beside
 from corrkit._drawing.text import INK, as_text
 from corrkit._runtime.messages import listed
@@ -15,11 +15,6 @@ _COLUMNS = ["size", "median_rank", "z_summary"]
 # The Z scores from which the evidence is weak and strong (Langfelder et al. 2011), with the style
 # of each one's line.
 _CUTOFFS = {2: ":", 10: "--"}
-# The room for a panel's ticks and title on its left, and under it, in points.
-_LEFT_MARGIN = 48
-_BOTTOM_MARGIN = 36
-# However small the Axes are, those margins take no more than this share of a side.
-_LARGEST_MARGIN = 0.25
 _DOT_DIAMETER = 8
 # The axis of sizes reaches this factor beyond the smallest and the largest module.
 _SIZE_ROOM = 1.5
@@ -60,7 +55,7 @@ def preservation(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     table = _tested_modules(table)
     ax = axes_or_new(ax, (10, 4.4))
-    rank_panel, z_panel = _two_panels(ax)
+    rank_panel, z_panel = two_panels(ax)
 
     _draw_dots(rank_panel, table, "median_rank")
     rank_panel.set_ylabel("Median rank")
@@ -99,18 +94,6 @@ def _tested_modules(table: pd.DataFrame) -> pd.DataFrame:
     if tested.empty:
         raise ValueError("No module in this table was tested, so there is nothing to draw.")
     return tested
-
-
-def _two_panels(ax: Axes) -> tuple[Axes, Axes]:
-    """Hide the frame of `ax`, and put two panels side by side in its place, labels and all."""
-    ax.set_axis_off()
-    settle(ax)
-    room = size_in_points(ax.bbox, ax)
-    left = min(_LEFT_MARGIN / room.real, _LARGEST_MARGIN)
-    bottom = min(_BOTTOM_MARGIN / room.imag, _LARGEST_MARGIN)
-    first = ax.inset_axes((left, bottom, 0.5 - left, 1 - bottom))
-    second = ax.inset_axes((0.5 + left, bottom, 0.5 - left, 1 - bottom))
-    return first, second
 
 
 def _names(table: pd.DataFrame) -> list[str]:
