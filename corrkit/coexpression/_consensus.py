@@ -18,7 +18,6 @@ from corrkit.coexpression._adjacency import Adjacency
 from corrkit.coexpression._cohorts import FEWEST_GENES, weakest
 from corrkit.coexpression._modules import Modules, described_modules, mean_membership
 from corrkit.coexpression._names import colour_names
-from corrkit.coexpression._overlap import weakest_overlap
 from corrkit.coexpression._search import Search, scanned_power
 from corrkit.coexpression._settings import FOR_CONSENSUS, Alpha, Preset, chosen_settings
 
@@ -64,8 +63,8 @@ class ConsensusModules(Modules):
         flat_tables = [table.set_axis(table.index.to_flat_index()) for table in tables.values()]
         return pd.concat(flat_tables, keys=list(tables), names=["cohort", "sample"])
 
-    def overlap_distances(self, genes: Ints) -> Floats:
-        """Give 1 − the consensus overlap of each pair of some genes, for code that builds on this.
+    def overlaps(self, genes: Ints) -> Floats:
+        """Give the consensus overlap of each pair of some genes, among all the genes.
 
         Parameters
         ----------
@@ -75,12 +74,12 @@ class ConsensusModules(Modules):
         Returns
         -------
         numpy.ndarray
-            The distances, in SciPy's condensed order.
+            The square matrix of their overlaps.
         """
-        distances = np.zeros(len(genes) * (len(genes) - 1) // 2)
+        least = np.ones((len(genes), len(genes)))
         for own, exponent in zip(self._cohorts.values(), self._exponents, strict=True):
-            weakest_overlap(distances, own.overlap_distances(genes), exponent)
-        return distances
+            np.minimum(least, own.overlaps(genes) ** exponent, out=least)
+        return least
 
     @cached_property
     def _table(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ Going up the tree, a branch stays apart if it is large enough, has a tight core,
 well above that core. Whatever is left over then goes to the nearest such cluster, in a second stage
 that resembles partitioning around medoids.
 
-Distances are in SciPy's condensed order: the upper triangle, row by row.
+The distance between two leaves is 1 − their overlap.
 """
 
 import math
@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from corrkit._runtime.arrays import Bools, Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats, Floats32, Ints
 from corrkit._runtime.compiled import compiled
 
 #: For each `deep_split`, how far up from the reference height to the cut a core may scatter.
@@ -52,7 +52,7 @@ class _Branch:
 class _Criteria:
     """What a branch must be like to count as a cluster."""
 
-    distances: Floats
+    overlaps: Floats32
     n_leaves: int
     min_size: int
     reference_height: float
@@ -66,7 +66,7 @@ class _Criteria:
         least_core = self.min_size / 2 + 1
         core_size = int(least_core + math.sqrt(max(len(members) - least_core, 0)))
         core = members[:core_size]
-        core_scatter = _mean_distance(self.distances, self.n_leaves, np.array(core))
+        core_scatter = _mean_distance(self.overlaps, np.array(core))
 
         height_range = self.cut_height - self.reference_height
         largest_scatter = self.reference_height + self.relative_scatter * height_range
@@ -96,7 +96,7 @@ class _Criteria:
 
 def cut_tree(
     tree: Floats,
-    distances: Floats,
+    overlaps: Floats32,
     min_size: int,
     deep_split: int,
     cut_height: float,
@@ -116,7 +116,7 @@ def cut_tree(
 
     reference_rank = max(round(_REFERENCE_QUANTILE * len(tree)), 1)
     criteria = _Criteria(
-        distances,
+        overlaps,
         n_leaves,
         min_size,
         reference_height=heights[reference_rank - 1],
@@ -143,7 +143,7 @@ def cut_tree(
         for branch in branches:
             if branch.leftovers:
                 may_join[np.ix_(np.array(branch.leftovers), labels[branch.landmarks])] = True
-        _assign_leftovers(labels, units, may_join, distances, cut_height)
+        _assign_leftovers(labels, units, may_join, overlaps, cut_height)
     return labels
 
 
@@ -174,14 +174,14 @@ def _branches(merges: Floats, criteria: _Criteria) -> list[_Branch]:
 
 
 def _assign_leftovers(
-    labels: Ints, units: Ints, may_join: Bools, distances: Floats, cut_height: float
+    labels: Ints, units: Ints, may_join: Bools, overlaps: Floats32, cut_height: float
 ) -> None:
     """Put each unit of unlabelled leaves in its nearest cluster, if that is near enough.
 
     `may_join` has a row for each leaf, and a column for each label.
     """
     sizes = np.bincount(labels)
-    sums = _distances_by_label(distances, labels, len(sizes))
+    sums = _distances_by_label(overlaps, labels, len(sizes)).T
     # A cluster's diameter is the largest mean distance from one of its leaves to the others.
     diameters = np.empty(len(sizes) - 1)
     for label in range(1, len(sizes)):
@@ -202,25 +202,22 @@ def _assign_leftovers(
 
 
 @compiled
-def _mean_distance(distances: Floats, n_leaves: int, members: Ints) -> float:
+def _mean_distance(overlaps: Floats32, members: Ints) -> float:
     """Give the mean distance between some leaves."""
     total = 0.0
     for first in members:
-        row_start = first * n_leaves - first * (first + 1) // 2
         for second in members:
             if first < second:
-                total += distances[row_start + second - first - 1]
-    return 2 * total / (len(members) * (len(members) - 1))
+                total += overlaps[first, second]
+    return 1 - 2 * total / (len(members) * (len(members) - 1))
 
 
 @compiled
-def _distances_by_label(distances: Floats, labels: Ints, n_labels: int) -> Floats:
-    """Add up each leaf's distances to the leaves of each label."""
-    sums = np.zeros((len(labels), n_labels))
-    pair = 0
-    for first in range(len(labels)):
-        for second in range(first + 1, len(labels)):
-            sums[first, labels[second]] += distances[pair]
-            sums[second, labels[first]] += distances[pair]
-            pair += 1
+def _distances_by_label(overlaps: Floats32, labels: Ints, n_labels: int) -> Floats:
+    """Add up each leaf's distances to the leaves of each label, in a row for each label."""
+    sums = np.zeros((n_labels, len(labels)))
+    for member in np.flatnonzero(labels):
+        own_sums = sums[labels[member]]
+        for leaf in range(len(labels)):
+            own_sums[leaf] += 1.0 - overlaps[member, leaf]
     return sums

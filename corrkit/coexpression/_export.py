@@ -25,8 +25,6 @@ _N_COPIES = 3
 
 def module_network(found: Modules, module: int | str, n_edges: int, by: str) -> Network:
     """Do `Modules.network`."""
-    from scipy.spatial.distance import squareform
-
     check_choice("by", by, ("correlation", "overlap"))
     number = found.number_of(module)
     genes = np.flatnonzero(found.groups == number - 1)
@@ -35,8 +33,7 @@ def module_network(found: Modules, module: int | str, n_edges: int, by: str) -> 
     ranked = corrs[0]
     if by == "overlap":
         ranked.require_room(_N_COPIES)
-        overlaps = 1 - squareform(found.overlap_distances(genes))
-        ranked = Correlation.from_matrix(ranked.labelled(overlaps))
+        ranked = Correlation.from_matrix(ranked.labelled(found.overlaps(genes)))
     elif len(corrs) > 1:
         ranked.require_room(_N_COPIES + len(corrs))
         matrix = weakest(np.array([corr.to_numpy() for corr in corrs]))

@@ -23,7 +23,7 @@ from corrkit.coexpression._adjacency import Adjacency
 from corrkit.coexpression._eigengenes import expression_of
 from corrkit.coexpression._evidence import Evidence
 from corrkit.coexpression._names import GREY, colour_names, named_colours
-from corrkit.coexpression._overlap import overlap_distances
+from corrkit.coexpression._overlap import overlap_matrix
 from corrkit.coexpression._power import PowerScan
 
 if TYPE_CHECKING:
@@ -349,8 +349,8 @@ class Modules(Partition):
         table.insert(place, "module_name", self.names.reindex(np.asarray(modules)).array)
         return table
 
-    def overlap_distances(self, genes: Ints) -> Floats:
-        """Give 1 − the topological overlap of each pair of some genes, among all the genes.
+    def overlaps(self, genes: Ints) -> Floats:
+        """Give the topological overlap of each pair of some genes, among all the genes.
 
         Parameters
         ----------
@@ -360,14 +360,14 @@ class Modules(Partition):
         Returns
         -------
         numpy.ndarray
-            The distances, in SciPy's condensed order.
+            The square matrix of their overlaps.
         """
-        n_bytes = 8 * len(genes) * len(self._variables)
+        n_bytes = 8 * len(genes) * (len(self._variables) + len(genes))
         require_memory(n_bytes, f"The overlaps of {len(genes):,} genes", "Use fewer genes")
         others = np.setdiff1d(np.flatnonzero(self._corr.defined()), genes)
         reordered = self._corr.subset(self._variables[np.append(genes, others)])
-        return overlap_distances(
-            reordered, self._power, self._adjacency, self._keep_signs, n_genes=len(genes)
+        return overlap_matrix(
+            reordered, self._power, self._adjacency, self._keep_signs, np.float64, len(genes)
         )
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,13 @@ from corrkit._runtime.options import check_flag
 from corrkit._runtime.threads import run_in_chunks, run_tasks
 from corrkit.coexpression._adjacency import Adjacency, check_adjacency, check_power, soft_threshold
 
+Precision = TypeVar("Precision", np.float32, np.float64)
+
 #: The side of the tiles of overlaps that are computed together.
 TILE = 1024
 # A tile of links stays in the processor's cache through all the steps that make it.
-_LINKS_TILE = 192
+_LINKS_TILE = 256
+_MIRRORED_ROWS = 64
 # Weaker links change no overlap, and their products would be subnormal in float32, which is slow.
 _WEAKEST_LINK = 1e-18
 
@@ -72,58 +76,42 @@ def overlap(
     1  0.50  1.0  0.50
     2  0.17  0.5  1.00
     """
-    from scipy.spatial.distance import squareform
-
     corr = as_correlation(corr)
     check_power(power)
     check_adjacency(adjacency)
     check_flag("keep_signs", keep_signs)
     corr.require_room(2)
 
-    matrix = squareform(overlap_distances(corr, power, adjacency, keep_signs))
-    np.subtract(1, matrix, out=matrix)
-    return corr.labelled(matrix)
+    return corr.labelled(overlap_matrix(corr, power, adjacency, keep_signs, np.float64))
 
 
-def overlap_distances(
+def overlap_matrix(
     corr: Correlation,
     power: float,
     adjacency: Adjacency,
     keep_signs: bool,
-    *,
-    precision: type[np.floating] = np.float64,
+    precision: type[Precision],
     n_genes: int | None = None,
-) -> Floats:
-    """Give 1 − overlap for each pair of the first `n_genes`, in SciPy's condensed order.
-
-    All the genes count as neighbours. The links are held and multiplied in `precision`.
-    """
+) -> NDArray[Precision]:
+    """Give the overlaps among the first `n_genes`. All the genes count as neighbours."""
     if n_genes is None:
         n_genes = len(corr.variables)
     links = np.empty((n_genes, len(corr.variables)), precision)
     connectivities = _fill_links(links, corr, power, adjacency, keep_signs)
-    distances = np.empty(n_genes * (n_genes - 1) // 2)
+    overlaps = np.empty((n_genes, n_genes), precision)
 
     def fill_tile(corner: tuple[int, int]) -> Iterator[int]:
         top, left = corner
-        shared = links[top : top + TILE] @ links[left : left + TILE].T
-        _write_distances(shared, links, connectivities, top, left, distances)
+        rows = slice(top, min(top + TILE, n_genes))
+        columns = slice(left, min(left + TILE, n_genes))
+        shared = links[rows] @ links[columns].T
+        _write_overlaps(shared, links, connectivities, top, left, overlaps)
         yield 1
 
     corners = list(combinations_with_replacement(range(0, n_genes, TILE), 2))
     run_tasks(fill_tile, corners, total=len(corners), label="Topological overlap")
-    return distances
-
-
-def weakest_overlap(distances: Floats, others: Floats, exponent: float) -> None:
-    """Lower each overlap to that of `others` raised to `exponent`, if that is less.
-
-    Both come as 1 − overlap. This writes into the first, and spoils the second.
-    """
-    np.subtract(1, others, out=others)
-    np.power(others, exponent, out=others)
-    np.subtract(1, others, out=others)
-    np.maximum(distances, others, out=distances)
+    np.fill_diagonal(overlaps, 1.0)
+    return overlaps
 
 
 def _fill_links(
@@ -176,21 +164,28 @@ def _fill_links(
 
 
 @compiled
-def _write_distances(
+def _write_overlaps(
     shared: NDArray[np.floating],
     links: NDArray[np.floating],
     connectivities: Floats,
     top: int,
     left: int,
-    distances: Floats,
+    overlaps: NDArray[np.floating],
 ) -> None:
-    """Turn a tile of the sums Σᵤ aᵢᵤ aᵤⱼ into distances, at their places in the condensed order."""
-    n_genes = len(links)
-    for i in range(top, top + shared.shape[0]):
-        row_start = i * n_genes - i * (i + 1) // 2
-        for j in range(max(left, i + 1), left + shared.shape[1]):
-            direct = np.float64(links[i, j])
+    """Turn a tile of the sums Σᵤ aᵢᵤ aᵤⱼ into overlaps, and write it and its mirror image."""
+    n_rows, n_columns = shared.shape
+    of_columns = connectivities[left : left + n_columns]
+    for row in range(n_rows):
+        direct = links[top + row, left : left + n_columns]
+        of_row = connectivities[top + row]
+        for column in range(n_columns):
             # Zhang and Horvath's overlap is |Σᵤ aᵢᵤ aᵤⱼ + aᵢⱼ| / (min(kᵢ, kⱼ) + 1 − |aᵢⱼ|).
-            most = min(connectivities[i], connectivities[j]) + 1 - abs(direct)
-            overlap = abs(shared[i - top, j - left] + direct) / most
-            distances[row_start + j - i - 1] = max(1 - overlap, 0.0)
+            most = min(of_row, of_columns[column]) + 1 - abs(direct[column])
+            shared[row, column] = min(abs(shared[row, column] + direct[column]) / most, 1.0)
+            overlaps[top + row, left + column] = shared[row, column]
+
+    # A few rows at a time, so that reading down their columns stays in the cache.
+    for start in range(0, n_rows, _MIRRORED_ROWS):
+        for column in range(n_columns):
+            for row in range(start, min(start + _MIRRORED_ROWS, n_rows)):
+                overlaps[left + column, top + row] = shared[row, column]

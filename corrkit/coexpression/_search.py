@@ -13,24 +13,25 @@ from corrkit._core.correlation import Correlation
 from corrkit._core.estimate import Estimate
 from corrkit._core.partition import by_falling_size
 from corrkit._core.rows import rows_behind, standardised
-from corrkit._runtime.arrays import Bools, Floats, Ints
+from corrkit._runtime.arrays import Bools, Floats32, Ints
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.config import settings as machine_settings
 from corrkit._runtime.messages import listed, warn
 from corrkit.coexpression._cut import cut_tree
 from corrkit.coexpression._eigengenes import expression_of
 from corrkit.coexpression._evidence import Evidence
+from corrkit.coexpression._linkage import average_linkage
 from corrkit.coexpression._modules import GeneTree
-from corrkit.coexpression._overlap import TILE, overlap_distances, weakest_overlap
+from corrkit.coexpression._overlap import TILE, overlap_matrix
 from corrkit.coexpression._power import PowerScan, describe_choice, scan_powers
 from corrkit.coexpression._preclustering import blocks_of
 from corrkit.coexpression._r_sample import pairs_that_r_draws
 from corrkit.coexpression._settings import Settings
 from corrkit.coexpression._tidying import tidied
 
-# For each entry of a block's matrix there is a float32 link, and half a float64 distance. SciPy
-# then copies the distances, and checks them with a byte each. A consensus holds a second set.
-_BYTES_PER_ENTRY = 8.5
+# Each entry of a block's matrix has a float32 overlap, and either a link or the tree's copy of the
+# overlap. A consensus also holds the least overlap so far.
+_BYTES_PER_ENTRY = 8
 _BYTES_PER_CONSENSUS_ENTRY = 4
 # The eigengenes work on several copies of the measurements.
 _BYTES_PER_MEASUREMENT = 40
@@ -81,20 +82,18 @@ class Search:
 
     def at_power(self, power: float) -> Found:
         """Cluster each block, tidy the clusters, and keep those that are beyond chance."""
-        from scipy.cluster.hierarchy import linkage
-
         settings = self._settings
         labels = np.zeros(len(self._corrs[0].variables), np.int64)
         trees = []
         exponents_by_block = []
         for block in self._blocks():
-            distances, exponents = self._distances(block, power)
+            overlaps, exponents = self._overlaps(block, power)
             exponents_by_block.append(exponents)
-            tree = linkage(distances, "average")
+            tree = average_linkage(overlaps.copy())
             trees.append(GeneTree(block, tree))
             clusters = cut_tree(
                 tree,
-                distances,
+                overlaps,
                 settings.min_size,
                 settings.deep_split,
                 settings.cut_height,
@@ -102,7 +101,7 @@ class Search:
             )
             labels[block] = np.where(clusters > 0, _by_size(clusters) + labels.max(), 0)
             # The budget has room for one block, so this one must go before the next is made.
-            del distances
+            del overlaps
         labels = tidied(labels, self._expressions, settings)
 
         n_greyed = None
@@ -129,34 +128,32 @@ class Search:
             blocks = [self._usable[part] for part in parts]
         return [block for block in blocks if len(block) > 1]
 
-    def _distances(self, block: Ints, power: float) -> tuple[Floats, list[float]]:
-        """Give 1 − the consensus overlap in a block, and the exponent that each cohort needed."""
+    def _overlaps(self, block: Ints, power: float) -> tuple[Floats32, list[float]]:
+        """Give the consensus overlaps in a block, and the exponent that each cohort needed."""
         settings = self._settings
 
-        def distances_in(corr: Correlation) -> Floats:
+        def overlaps_in(corr: Correlation) -> Floats32:
             if len(block) < len(corr.variables):
                 corr = corr.subset(corr.variables[block])
             # This halves the time, and changes an overlap by about a millionth of itself.
-            return overlap_distances(
-                corr, power, settings.adjacency, settings.keep_signs, precision=np.float32
-            )
+            return overlap_matrix(corr, power, settings.adjacency, settings.keep_signs, np.float32)
 
         first, *others = self._corrs
-        distances = distances_in(first)
+        overlaps = overlaps_in(first)
         exponents = [1.0]
         if not others:
-            return distances, exponents
+            return overlaps, exponents
 
-        sampled = pairs_that_r_draws(len(distances)) if settings.like_r else slice(None)
-        target = _high_overlap(distances[sampled])
+        target = _high_overlap(overlaps, settings.like_r)
         for corr in others:
-            own_distances = distances_in(corr)
-            own = _high_overlap(own_distances[sampled])
+            own_overlaps = overlaps_in(corr)
+            own = _high_overlap(own_overlaps, settings.like_r)
             can_match = 0 < target < 1 and 0 < own < 1
             exponents.append(math.log(target) / math.log(own) if can_match else 1.0)
-            weakest_overlap(distances, own_distances, exponents[-1])
-            del own_distances
-        return distances, exponents
+            own_overlaps **= np.float32(exponents[-1])
+            np.minimum(overlaps, own_overlaps, out=overlaps)
+            del own_overlaps
+        return overlaps, exponents
 
 
 def _by_size(labels: Ints) -> Ints:
@@ -167,9 +164,15 @@ def _by_size(labels: Ints) -> Ints:
     return new_numbers[labels]
 
 
-def _high_overlap(distances: Floats) -> float:
+def _high_overlap(overlaps: Floats32, like_r: bool) -> float:
     """Give the quantile of the overlaps by which cohorts are matched."""
-    return 1 - float(np.quantile(distances, 1 - _MATCHED_QUANTILE, method="median_unbiased"))
+    from scipy.spatial.distance import squareform
+
+    by_pair = squareform(overlaps, checks=False)
+    if like_r:
+        by_pair = by_pair[pairs_that_r_draws(len(by_pair))]
+    # This is R's quantile of type 8.
+    return float(np.quantile(by_pair, _MATCHED_QUANTILE, method="median_unbiased"))
 
 
 def _passes_screen_of_r(sample: Estimate) -> Bools:

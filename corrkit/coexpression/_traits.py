@@ -217,8 +217,8 @@ def traits(
         a rank method, the omnibus test compares ranks.
     test : {"auto", "textbook"}, default "auto"
         The default holds its error rate for skewed traits and eigengenes, and allows for the
-        levels of a trait to differ in variance. ``"textbook"`` gives Student's test, as WGCNA does, and
-        the F test of a linear model. It holds constant only the `covariates` of this call.
+        levels of a trait to differ in variance. ``"textbook"`` gives Student's test, as WGCNA does,
+        and the F test of a linear model. It holds constant only the `covariates` of this call.
 
     Returns
     -------

@@ -1,5 +1,6 @@
 import pickle
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +8,15 @@ import pandas as pd
 import pytest
 from scipy import stats
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
 import corrkit as ck
 from corrkit.coexpression import _overlap
 from corrkit.coexpression._adjacency import soft_threshold
 from corrkit.coexpression._cut import cut_tree
-from corrkit.coexpression._overlap import overlap_distances
+from corrkit.coexpression._linkage import average_linkage
+from corrkit.coexpression._overlap import overlap_matrix
 from tests.support import DATA, quietly
 
 
@@ -46,9 +49,32 @@ def test_the_scan_equals_r():
 
 @pytest.mark.parametrize("depth", range(5))
 def test_the_cut_equals_r(depth):
-    distances = overlap_distances(ck.correlate(genes()), 3, "unsigned", keep_signs=True)
-    labels = cut_tree(linkage(distances, "average"), distances, 10, depth, 0.995)
+    overlaps = overlap_matrix(ck.correlate(genes()), 3, "unsigned", True, np.float32)
+    labels = cut_tree(average_linkage(overlaps.copy()), overlaps, 10, depth, 0.995)
     assert adjusted_rand_score(labels, from_r("labels")[f"cut{depth}"]) == 1
+
+
+@pytest.mark.parametrize("n_leaves", [2, 3, 10, 300, 600])
+def test_the_tree_is_scipys(n_leaves):
+    points = np.random.default_rng(n_leaves).random((n_leaves, 3))
+    overlaps = np.exp(-squareform(pdist(points))).astype(np.float32)
+    expected = linkage(1 - squareform(overlaps, checks=False).astype(float), "average")
+    np.testing.assert_allclose(average_linkage(overlaps), expected, rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_values", [1, 2, 5])
+def test_every_merge_of_a_tree_with_ties_is_at_the_least_mean_distance(n_values):
+    by_pair = np.random.default_rng(0).integers(n_values, size=780) / 7
+    overlaps = squareform(by_pair).astype(np.float32)
+    clusters = {leaf: [leaf] for leaf in range(40)}
+    for node, (first, second, height, size) in enumerate(average_linkage(overlaps.copy()), 40):
+        means = {
+            (a, b): 1 - overlaps[np.ix_(clusters[a], clusters[b])].mean()
+            for a, b in combinations(clusters, 2)
+        }
+        assert means[first, second] == pytest.approx(height) == min(means.values())
+        clusters[node] = clusters.pop(first) + clusters.pop(second)
+        assert size == len(clusters[node])
 
 
 @pytest.mark.parametrize(
