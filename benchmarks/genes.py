@@ -13,8 +13,9 @@ import corrkit as ck
 def in_r(table):
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(f"{folder}/table.csv")
-        files = [HERE.parent / "validation/wgcna.R", f"{folder}/table.csv", f"{folder}/labels"]
-        printed = subprocess.check_output(["Rscript", *files, "6", "unsigned", "pearson"])
+        files = [HERE.parent / "validation/wgcna.R", f"{folder}/labels"]
+        words = [*files, "6,unsigned,pearson", f"{folder}/table.csv"]
+        printed = subprocess.check_output(["Rscript", *words])
         return Measured(*map(float, printed.split()[-2:]), np.loadtxt(f"{folder}/labels"))
 
 
