@@ -264,6 +264,8 @@ class Modules(Partition):
     def plot(self, *, block: int = 0, ax: "Axes | None" = None) -> "Axes":
         """Draw the tree of the genes, and under it their modules: together, then a row for each.
 
+        Modules from `from_labels` have no such tree, and draw the network of their eigengenes.
+
         Parameters
         ----------
         block : int, default 0
@@ -280,8 +282,11 @@ class Modules(Partition):
         --------
         corrkit.plot.dendrogram : The same figure as a function.
         """
+        from corrkit.coexpression._plot.eigengenes import eigengene_network
         from corrkit.coexpression._plot.trees import dendrogram
 
+        if not self._trees and self.n_communities > 1:
+            return eigengene_network(self, ax=ax)
         return dendrogram(self, block=block, ax=ax)
 
     # The members below are for code that builds on modules.

@@ -50,7 +50,7 @@ EXAMPLES = {name: call for name, call in CALLS.items() if not name.startswith(NO
     ),
 }
 # Views for code that builds on a result. What they hold shows in the members for users.
-FOR_BUILDERS = {"estimate", "corrected"}
+FOR_BUILDERS = {"estimate", "corrected", "each_cohort"}
 
 
 def example(case, name):
