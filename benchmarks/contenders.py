@@ -57,6 +57,23 @@ def corals_difference(data, count):
     return lambda: baselines.corals_differences(*np.split(data, 2), count)
 
 
+def corrkit_heterogeneity(data, count):
+    import corrkit as ck
+
+    ck.config(progress=False)
+    groups = np.split(data, 3)
+
+    def strongest():
+        corrs = {name: ck.correlate(group) for name, group in zip("abc", groups, strict=True)}
+        return ck.networks.top(ck.compare.heterogeneity(corrs), count).edges
+
+    return strongest
+
+
+def corrkit_first_group(data, count):
+    return built("top", np.split(data, 3)[0], count)
+
+
 def corrkit_on_cpu(data, builder, argument):
     return built(builder, data, argument)
 

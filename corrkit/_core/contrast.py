@@ -1,6 +1,6 @@
-"""The difference of two correlation matrices, and its test."""
+"""The difference of two correlation matrices, and the tests that groups correlate alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -10,15 +10,24 @@ from corrkit._core.inference import Inference, fisher_z
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Selection, TileSource
 from corrkit._inference.guarded import LARGEST_GUARDED
+from corrkit._inference.homogeneity import cochran_p, cochran_q, likelihood_ratio, welch_p
 from corrkit._inference.pooled import PooledScores
 from corrkit._runtime.arrays import Floats, Floats32, Ints
 
 Variance: TypeAlias = Callable[[Inference, Ints, Ints, Floats], Floats]
 _TERMS_AT_ONCE = 2**16
 # The score test is there to veto the jackknife's gross errors. A real change inflates its variance,
-# so its score falls short of the jackknife's, and is raised by about a fifth to spare such changes.
-# The calibration suite checks that the two together hold their error rate.
-_LENIENCE = 1.5
+# so its score falls short of the jackknife's, and its p-value is raised to a power to spare such
+# changes. The smaller a group, the larger a change must be to show, and the more it needs sparing.
+_MOST_LENIENCE = 1.5
+_LEAST_LENIENCE = 1.25
+#: The power is 1 plus this over the size of the smallest group, between those limits.
+_LENIENT_SAMPLES = 7.5
+# Welch's degrees of freedom allow for variances that come out too small by chance. The floor at the
+# textbook variance removes most of those, so independent rows get this many times the degrees.
+# This and the lenience were set on random splits of real tables, and the calibration suite checks
+# that the tests together hold their error rate.
+_FREEDOM_OF_FLOOR = 3
 
 
 class Subtracted(TileSource):
@@ -57,77 +66,94 @@ class Subtracted(TileSource):
 
 @dataclass(frozen=True)
 class Group:
-    """One of the two matrices, and how it varies."""
+    """One of the matrices, and how it varies."""
 
     source: TileSource
     inference: Inference
 
 
-class _Scores(TileSource):
-    """The difference in Fisher's z over its standard error for independent groups."""
+class _CochransQ(TileSource):
+    """Cochran's Q of Fisher's z in independent groups."""
 
-    def __init__(self, a: Group, b: Group, variance: Variance) -> None:
-        self._groups = a, b
+    def __init__(self, groups: Sequence[Group], variance: Variance) -> None:
+        self._groups = groups
         self._variance = variance
-        self.cost = a.source.cost + b.source.cost + 50
+        self.cost = sum(group.source.cost + 25 for group in groups)
 
     def values(self, first: Ints, second: Ints) -> Floats:
-        a, b = self._groups
-        r_a = a.source.values(first, second)
-        r_b = b.source.values(first, second)
-        variance_a = self._variance(a.inference, first, second, r_a)
-        variance_b = self._variance(b.inference, first, second, r_b)
-        return (fisher_z(r_a) - fisher_z(r_b)) / np.sqrt(variance_a + variance_b)
+        return cochran_q(*self.z_and_variances(first, second))
+
+    def z_and_variances(self, first: Ints, second: Ints) -> tuple[list[Floats], list[Floats]]:
+        """Give each group's z of these pairs, and each group's variances."""
+        z_values = []
+        variances = []
+        for group in self._groups:
+            r = group.source.values(first, second)
+            z_values.append(fisher_z(r))
+            variances.append(self._variance(group.inference, first, second, r))
+        return z_values, variances
 
 
 class FisherZTest(PairTest):
     """The textbook test, which needs normal data and independent groups."""
 
     def __init__(
-        self, a: Group, b: Group, variance: Variance = Inference.textbook_variance
+        self, groups: Sequence[Group], variance: Variance = Inference.textbook_variance
     ) -> None:
-        self._scores = _Scores(a, b, variance)
-        self.cost = self._scores.cost
+        self._groups = groups
+        self._q = _CochransQ(groups, variance)
+        self.cost = self._q.cost
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
-        from scipy.special import ndtr
-
-        p: Floats = 2 * ndtr(-np.abs(self._scores.values(first, second)))
-        return p
+        return cochran_p(self._q.values(first, second), len(self._groups))
 
     def tested(self, source: TileSource) -> TileSource:
-        return self._scores
+        return self._q
 
 
 class JackknifeTest(FisherZTest):
     """Welch's test of Fisher's z with each variance from the jackknife, guarded by a score test.
 
-    A pair of normal variables in independent groups gets the textbook test, which is exact enough
-    there and has more power. `matches` gives the rows of the two groups that are the same samples,
-    if they are paired.
+    A pair of normal variables in independent groups gets the textbook test, which has more power;
+    for three groups or more, its far tail is corrected. `matches` gives the rows of two groups that
+    are the same samples, if they are paired.
     """
 
-    def __init__(self, a: Group, b: Group, matches: tuple[Ints, Ints] | None) -> None:
-        super().__init__(a, b, Inference.normal_variance)
-        self._groups = a, b
+    def __init__(self, groups: Sequence[Group], matches: tuple[Ints, Ints] | None) -> None:
+        super().__init__(groups, Inference.normal_variance)
+        samples = [group.inference for group in groups]
         self._matches = matches
-        self._n_terms = a.inference.n_samples + b.inference.n_samples
-        self._irregular = a.inference.irregular | b.inference.irregular
-        self._pooled = PooledScores(a.inference, b.inference, matches)
+        self._n_terms = sum(sample.n_samples for sample in samples)
+        self._irregular = np.any([sample.irregular for sample in samples], axis=0)
+        self._pooled = PooledScores(samples, matches)
         self.cost += 30 * self._n_terms
+
+        has_linked_rows = matches is not None or any(
+            sample.sampling.time_series or sample.sampling.subjects is not None
+            for sample in samples
+        )
+        if has_linked_rows:
+            # The textbook variance can then be far from the true one, and is a poor floor.
+            self._freedom = 1
+            self._lenience = _MOST_LENIENCE
+        else:
+            self._freedom = _FREEDOM_OF_FLOOR
+            lenience = 1 + _LENIENT_SAMPLES / min(sample.n_samples for sample in samples)
+            self._lenience = min(max(lenience, _LEAST_LENIENCE), _MOST_LENIENCE)
 
     @property
     def rough(self) -> PairTest:
         if self._matches is not None:
             # Pairing can make p smaller than the textbook one, which then bounds nothing.
             return self
-        return FisherZTest(*self._groups, Inference.normal_variance)
+        return FisherZTest(self._groups, Inference.normal_variance)
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
         p_values = super().p(first, second, values)
         irregular = self._irregular[first] | self._irregular[second]
         if self._matches is None:
             # For independent groups the result is never under the textbook one.
+            self._correct_tail(first, second, p_values, level)
             to_refine = np.flatnonzero((p_values <= level) & irregular)
         else:
             # The textbook test ignores the pairing, so it only says which pairs can be tested.
@@ -142,33 +168,51 @@ class JackknifeTest(FisherZTest):
 
             still_small = p_values[batch] <= min(level, LARGEST_GUARDED)
             batch = batch[irregular[batch] & still_small]
-            veto = self._pooled.p(first[batch], second[batch]) ** _LENIENCE
+            veto = self._pooled.p(first[batch], second[batch]) ** self._lenience
             p_values[batch] = np.maximum(p_values[batch], veto)
         return p_values
 
+    def _correct_tail(self, first: Ints, second: Ints, p_values: Floats, level: float) -> None:
+        """Raise the textbook p-values up to `level`, in place, to those of the likelihood ratio."""
+        if len(self._groups) == 2:
+            # The error of Q's tail grows with the number of groups. With two, the correction would
+            # cost a small group more than a tenth of the textbook's power.
+            return
+        small = np.flatnonzero(p_values <= level)
+        ratios = likelihood_ratio(*self._q.z_and_variances(first[small], second[small]))
+        p_values[small] = np.maximum(p_values[small], cochran_p(ratios, len(self._groups)))
+
     def _welch(self, first: Ints, second: Ints) -> Floats:
-        """Give the two-sided p-value of Welch's (1947) t test on Fisher's z."""
-        from scipy.special import stdtr
-
-        a, b = (_jackknifed(group, first, second) for group in self._groups)
-        variance = a.variance + b.variance
-        # The Welch–Satterthwaite degrees of freedom.
-        df = variance**2 / (a.variance**2 / a.df + b.variance**2 / b.df)
-
+        """Give the p-value of Welch's test on Fisher's z."""
+        groups = [_jackknifed(group, first, second) for group in self._groups]
         if self._matches is not None:
-            # Var(z_a − z_b) loses twice their covariance, which the matched jackknife terms show.
-            rows_a, rows_b = self._matches
-            products = np.take(a.terms, rows_a, axis=1) * np.take(b.terms, rows_b, axis=1)
-            squares = np.square(a.terms).sum(axis=1) * np.square(b.terms).sum(axis=1)
-            correlation = products.sum(axis=1) / np.sqrt(np.maximum(squares, 1e-300))
-            variance = variance - 2 * correlation * np.sqrt(a.variance * b.variance)
-            # Each pair of samples counts once.
-            df = df / 2
+            return _paired_welch(groups[0], groups[1], self._matches)
+        return welch_p(
+            [group.z for group in groups],
+            [group.variance for group in groups],
+            [self._freedom * group.df for group in groups],
+        )
 
-        # Identical groups leave nothing but rounding in both the difference and its variance.
-        t = np.abs(a.z - b.z) / np.sqrt(np.maximum(variance, 1e-12 * a.variance))
-        p: Floats = 2 * stdtr(df, -t)
-        return p
+
+class AnyTwoTest(PairTest):
+    """Tests every two groups, and corrects the least p-value for their number, after Bonferroni.
+
+    This serves a kind of correlation that has its own test of a difference. `tests` has the
+    difference of each two groups, and its test.
+    """
+
+    def __init__(self, tests: Sequence[tuple[TileSource, PairTest]]) -> None:
+        self._tests = tests
+        self.cost = sum(test.cost for _, test in tests)
+
+    def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
+        n_tests = len(self._tests)
+        p_values = [
+            test.p(first, second, difference.values(first, second), level / n_tests)
+            for difference, test in self._tests
+        ]
+        corrected: Floats = np.minimum(n_tests * np.min(p_values, axis=0), 1.0)
+        return corrected
 
 
 class _Jackknifed(NamedTuple):
@@ -187,3 +231,24 @@ def _jackknifed(group: Group, first: Ints, second: Ints) -> _Jackknifed:
     textbook = group.inference.textbook_variance(first, second, values)
     variance = np.maximum(jackknife.variances, textbook)
     return _Jackknifed(fisher_z(values), jackknife.terms, variance, jackknife.df - 1)
+
+
+def _paired_welch(a: _Jackknifed, b: _Jackknifed, matches: tuple[Ints, Ints]) -> Floats:
+    """Give the two-sided p-value of Welch's (1947) t test, for groups that share samples."""
+    from scipy.special import stdtr
+
+    variance = a.variance + b.variance
+    # The Welch–Satterthwaite degrees of freedom, halved so that each pair of samples counts once.
+    df = variance**2 / (a.variance**2 / a.df + b.variance**2 / b.df) / 2
+
+    # Var(z_a − z_b) loses twice their covariance, which the matched jackknife terms show.
+    rows_a, rows_b = matches
+    products = np.take(a.terms, rows_a, axis=1) * np.take(b.terms, rows_b, axis=1)
+    squares = np.square(a.terms).sum(axis=1) * np.square(b.terms).sum(axis=1)
+    correlation = products.sum(axis=1) / np.sqrt(np.maximum(squares, 1e-300))
+    variance = variance - 2 * correlation * np.sqrt(a.variance * b.variance)
+
+    # Identical groups leave nothing but rounding in both the difference and its variance.
+    t = np.abs(a.z - b.z) / np.sqrt(np.maximum(variance, 1e-12 * a.variance))
+    p: Floats = 2 * stdtr(df, -t)
+    return p

@@ -1,6 +1,9 @@
-"""The lazy difference of two correlation matrices."""
+"""The lazy difference of two correlation matrices, and what any comparison of groups needs."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,8 +11,9 @@ import pandas as pd
 
 from corrkit._checks.scaled_counts import check_scaled_groups
 from corrkit._columns.holes import Survey, without_empty_samples
-from corrkit._core.contrast import FisherZTest, Group, JackknifeTest, Subtracted
-from corrkit._core.estimate import Estimate
+from corrkit._core.change import change_labeller
+from corrkit._core.contrast import AnyTwoTest, FisherZTest, Group, JackknifeTest, Subtracted
+from corrkit._core.estimate import EdgeLabeller, Estimate
 from corrkit._core.inference import PERFECT
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.ranking import ranking_for
@@ -56,64 +60,63 @@ class Contrast(Estimate):
     def edge_columns(self) -> dict[str, TileSource]:
         return {"r_a": self.a.source, "r_b": self.b.source}
 
+    def edge_labeller(self, split: int | None) -> EdgeLabeller:
+        return change_labeller(self.a, self.b, split)
+
     def test(self, split: int | None) -> PairTest:
-        a = Group(self.a.source, self.a.inference(split))
-        b = Group(self.b.source, self.b.inference(split))
-        check_scaled_groups(self.a.sampling, self.b.sampling, split)
-        if a.inference.kind.name != b.inference.kind.name:
+        estimates = [self.a, self.b]
+        return comparison_test(estimates, split, jackknife=self.jackknife, matches=self.matches)
+
+
+def comparison_test(
+    estimates: Sequence[Estimate],
+    split: int | None,
+    *,
+    jackknife: bool,
+    matches: tuple[Ints, Ints] | None = None,
+) -> PairTest:
+    """Choose the test that a pair correlates alike in all groups. Only two can have `matches`."""
+    groups = [Group(estimate.source, estimate.inference(split)) for estimate in estimates]
+    for a, b in combinations(estimates, 2):
+        check_scaled_groups(a.sampling, b.sampling, split)
+        if not a.is_same_kind(b):
             raise ValueError(
                 f"A wrapped matrix is tested as Pearson's, and cannot be set against another kind; "
-                f"got {self.a.method} and {self.b.method}. Use ck.correlate(data) for both."
+                f"got {a.method} and {b.method}. Use ck.correlate(data) for both."
             )
-        own_test = a.inference.kind.difference_test(a.inference, b.inference, self.matches)
-        if own_test is not None:
-            if not self.jackknife:
-                raise ValueError(
-                    f"Fisher's z has no known variance for method={self.method!r}; leave out test."
-                )
-            return own_test
-        if not self.jackknife:
-            return FisherZTest(a, b)
-        if self.a.data is None or self.b.data is None:
+
+    kind = groups[0].inference.kind
+    own_tests = [
+        (Subtracted(a.source, b.source), own_test)
+        for a, b in combinations(groups, 2)
+        if (own_test := kind.difference_test(a.inference, b.inference, matches)) is not None
+    ]
+    if own_tests:
+        if not jackknife:
             raise ValueError(
-                "The default test of a difference needs the rows behind both matrices, and got a "
-                "matrix alone. Use ck.correlate(data) or, for normal data, "
-                "ck.difference(a, b, test='fisher')."
+                f"Fisher's z has no known variance for method={estimates[0].method!r}; leave out "
+                "test."
             )
-        return JackknifeTest(a, b, self.matches)
+        return own_tests[0][1] if len(groups) == 2 else AnyTwoTest(own_tests)
+
+    if not jackknife:
+        return FisherZTest(groups)
+    if any(estimate.data is None for estimate in estimates):
+        raise ValueError(
+            "The default test of a difference needs the rows behind every matrix, and got a "
+            "matrix alone. Use ck.correlate(data) or, for normal data, compare with test='fisher'."
+        )
+    return JackknifeTest(groups, matches)
 
 
-class Difference(Pairwise):
-    """The lazy matrix r_a − r_b, from −2 to 2. Make one with `corrkit.difference`.
-
-    A network built from it has that difference as its `weight`, and the columns `r_a` and `r_b`.
-    `n_samples` counts the distinct samples of both groups.
-
-    See Also
-    --------
-    difference : Make one.
-    corrkit.networks.significant : Keep the pairs that change beyond chance.
-    """
+class Comparison(Pairwise):
+    """A lazy matrix that sets the correlations of some groups against each other."""
 
     limit: ClassVar[float] = 2.0
-    _estimate: Contrast
 
-    @property
-    def r_a(self) -> pd.DataFrame:
-        """The first matrix, on the variables that both have, if it fits the memory budget."""
-        return self.labelled(self.dense(self._estimate.a.source))
-
-    @property
-    def r_b(self) -> pd.DataFrame:
-        """The second matrix, likewise."""
-        return self.labelled(self.dense(self._estimate.b.source))
-
-    @property
-    def quantity(self) -> str:
-        """The name of the values, as on an axis."""
-        if self._estimate.a.is_wrapped:
-            return "Difference in correlation"
-        return f"Difference in correlation ({self.method})"
+    @abstractmethod
+    def _compared(self) -> dict[str, Estimate]:
+        """Give each group's estimate, under the name by which a message should call it."""
 
     def pair_test(self) -> PairTest:
         """Give the test of each pair, with a warning if some pairs can have none.
@@ -126,7 +129,7 @@ class Difference(Pairwise):
         test = super().pair_test()
         causes = [
             cause
-            for name, side in (("corr_a", self._estimate.a), ("corr_b", self._estimate.b))
+            for name, side in self._compared().items()
             for cause in (self._too_few_samples(name, side), self._perfect_pairs(name, side))
             if cause
         ]
@@ -162,6 +165,64 @@ class Difference(Pairwise):
         if not named:
             return None
         return f"In {name}, the correlation is ±1 for pairs such as {', '.join(named)}."
+
+
+class Difference(Comparison):
+    """The lazy matrix r_a − r_b, from −2 to 2. Make one with `corrkit.difference`.
+
+    A network built from it has that difference as its `weight`, and the columns `r_a`, `r_b` and
+    `change`. `n_samples` counts the distinct samples of both groups.
+
+    `change` describes group a, with group b as the baseline: give the cases first and the controls
+    second. A correlation counts as present in a group if its own textbook p-value, for the group's
+    effective number of samples and without correction, is at most 0.05.
+
+    ``"gained"``, ``"lost"``
+        It is present only in a, or only in b, and is larger in size there.
+    ``"reversed"``
+        It is present in both, with opposite signs.
+    ``"stronger"``, ``"weaker"``
+        It is present in both with one sign, and is larger, or smaller, in size in a.
+    ``"unclear"``
+        None of those holds, as when it is present in neither group.
+    ``"untested"``
+        A group has no test, as for a shrunk matrix or an undeclared time series.
+
+    The word is no test of the difference, so read it together with `q`.
+
+    See Also
+    --------
+    difference : Make one.
+    corrkit.networks.significant : Keep the pairs that change beyond chance.
+    corrkit.compare.heterogeneity : Compare three groups or more.
+
+    References
+    ----------
+    - McKenzie and others (2016). DGCA: a comprehensive R package for differential gene correlation
+      analysis. BMC Systems Biology 10: 106.
+    """
+
+    _estimate: Contrast
+
+    @property
+    def r_a(self) -> pd.DataFrame:
+        """The first matrix, on the variables that both have, if it fits the memory budget."""
+        return self.labelled(self.dense(self._estimate.a.source))
+
+    @property
+    def r_b(self) -> pd.DataFrame:
+        """The second matrix, likewise."""
+        return self.labelled(self.dense(self._estimate.b.source))
+
+    @property
+    def quantity(self) -> str:
+        """The name of the values, as on an axis."""
+        if self._estimate.a.is_wrapped:
+            return "Difference in correlation"
+        return f"Difference in correlation ({self.method})"
+
+    def _compared(self) -> dict[str, Estimate]:
+        return {"corr_a": self._estimate.a, "corr_b": self._estimate.b}
 
     def _describe_samples(self) -> str:
         n_a = self._estimate.a.n_samples

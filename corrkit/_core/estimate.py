@@ -1,12 +1,13 @@
 """Everything that is known about a matrix, apart from the labels of its variables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from corrkit._checks.independence import check_rows
 from corrkit._checks.scaled_counts import check_scaled_counts
@@ -26,6 +27,11 @@ from corrkit._runtime.storable import parts_of, replaced, storable, stored_name
 
 #: The function of a step that keeps some variables. Its one argument gives their positions.
 SUBSET = "Correlation.subset"
+
+#: A word for each edge.
+Labels: TypeAlias = NDArray[np.object_]
+#: Makes columns of words from the two ends of some edges and their `Estimate.edge_columns`.
+EdgeLabeller: TypeAlias = Callable[[Ints, Ints, Mapping[str, Floats]], dict[str, Labels]]
 
 
 @storable
@@ -146,6 +152,10 @@ class Estimate:
     def edge_columns(self) -> dict[str, TileSource]:
         """Name the matrices that a network shows beside each weight."""
         return {}
+
+    def edge_labeller(self, split: int | None) -> EdgeLabeller:
+        """Give the function that makes the columns of words which follow `edge_columns`."""
+        return lambda first, second, columns: {}
 
     def counts(self, split: int | None = None) -> Inference:
         """Describe the samples, without asking whether they are independent."""

@@ -1,4 +1,4 @@
-"""A score test that two groups have the same correlation, which outliers cannot fool.
+"""A score test that some groups have the same correlation, which outliers cannot fool.
 
 A few outliers that fall in one group by chance give it a correlation near 1, and the jackknife
 sees no doubt in that, since any one of them can be left out. This test asks instead how likely so
@@ -6,61 +6,76 @@ uneven a split of the samples is. Each sample gets its influence on the correlat
 groups' normal scores, and the groups' mean influences are compared.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from corrkit._columns.transforms import normal_scores
+from corrkit._inference.homogeneity import cochran_q
 from corrkit._inference.sample import Sample
-from corrkit._inference.student import student_p
 from corrkit._runtime.arrays import Floats, Ints
+
+# Keeps Q finite where the samples have no influence at all.
+_LEAST_VARIANCE = 1e-24
 
 
 class PooledScores:
-    """The test of the groups `a` and `b`.
+    """The test of some groups.
 
-    `matches` gives the rows of the two groups that are the same samples, if they are paired.
+    `matches` gives the rows of two groups that are the same samples, if they are paired.
     """
 
-    def __init__(self, a: Sample, b: Sample, matches: tuple[Ints, Ints] | None) -> None:
-        self._a = a
-        self._b = b
+    def __init__(self, groups: Sequence[Sample], matches: tuple[Ints, Ints] | None) -> None:
+        self._groups = groups
         self._matches = matches
+        #: Where each group after the first starts among the pooled samples.
+        self._starts = np.cumsum([group.n_samples for group in groups[:-1]])
 
     @cached_property
     def _rows(self) -> Floats:
         """Each group's normal scores, side by side."""
-        return np.hstack([normal_scores(self._a.scores), normal_scores(self._b.scores)])
+        return np.hstack([normal_scores(group.scores) for group in self._groups])
 
     def p(self, first: Ints, second: Ints) -> Floats:
-        """Give the two-sided p-value of each pair."""
+        """Give the p-value of each pair."""
+        from scipy.special import betainc
+
         influences, shared = _influences(self._rows[first], self._rows[second])
-        start_of_b = self._a.n_samples
-        n_a = shared[:, :start_of_b].sum(axis=1)
-        n_b = shared[:, start_of_b:].sum(axis=1)
-        n = n_a + n_b
-        terms_a = influences[:, :start_of_b] / n_a[:, None]
-        terms_b = influences[:, start_of_b:] / n_b[:, None]
-        difference = terms_a.sum(axis=1) - terms_b.sum(axis=1)
+        sizes = [own.sum(axis=1) for own in np.split(shared, self._starts, axis=1)]
+        n = shared.sum(axis=1)
+        q = self._q(influences, sizes, n)
 
-        unpooled = np.square(terms_a).sum(axis=1) + np.square(terms_b).sum(axis=1)
-        if self._matches is None:
-            # The unpooled variance is the larger if the smaller group has the outliers, and the
-            # one of random splits if it lacks them.
-            of_one_sample = np.square(influences).sum(axis=1) / (n - 1)
-            variances = np.maximum(unpooled, of_one_sample * (1 / n_a + 1 / n_b))
-        else:
+        effective = [group.effective.values(first, second) for group in self._groups]
+        inflation = sum(1 / own for own in effective) / sum(1 / size for size in sizes)
+
+        # This is the share of the influences' variance that lies between the groups. In an analysis
+        # of variance it has a beta distribution, and with two groups that gives Student's test.
+        explained = np.minimum(q / (n - 1), 1.0)
+        df_between = len(self._groups) - 1
+        df_within = n / inflation - len(self._groups)
+        p = betainc(df_within / 2, df_between / 2, 1 - explained)
+        return np.where(df_within > 0, p, 1.0)
+
+    def _q(self, influences: Floats, sizes: list[Floats], n: Floats) -> Floats:
+        """Give Cochran's Q of the groups' mean influences."""
+        by_group = np.split(influences, self._starts, axis=1)
+        terms = [own / size[:, None] for own, size in zip(by_group, sizes, strict=True)]
+        means = [own.sum(axis=1) for own in terms]
+        unpooled = [np.maximum(np.square(own).sum(axis=1), _LEAST_VARIANCE) for own in terms]
+
+        if self._matches is not None:
             rows_a, rows_b = self._matches
-            covariances = (terms_a[:, rows_a] * terms_b[:, rows_b]).sum(axis=1)
-            variances = unpooled - 2 * covariances
+            covariances = (terms[0][:, rows_a] * terms[1][:, rows_b]).sum(axis=1)
+            variances = unpooled[0] + unpooled[1] - 2 * covariances
+            q: Floats = np.square(means[0] - means[1]) / np.maximum(variances, _LEAST_VARIANCE)
+            return q
 
-        effective_a = self._a.effective.values(first, second)
-        effective_b = self._b.effective.values(first, second)
-        inflation = (1 / effective_a + 1 / effective_b) / (1 / n_a + 1 / n_b)
-
-        # This is the correlation of the influences with the group, which Student's law tests.
-        sizes = np.abs(difference) / np.sqrt(np.maximum(variances, 1e-24) * (n - 1))
-        return student_p(np.minimum(sizes, 1.0), n / inflation)
+        # The unpooled variances are the larger if a small group has the outliers, and those of
+        # random splits if it lacks them.
+        of_one_sample = np.maximum(np.square(influences).sum(axis=1) / (n - 1), _LEAST_VARIANCE)
+        pooled = [of_one_sample / size for size in sizes]
+        return np.minimum(cochran_q(means, unpooled), cochran_q(means, pooled))
 
 
 def _influences(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corrkit._core.estimate import EdgeLabeller
 from corrkit._core.network import Corrected, Metric, Network
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.ranking import By
@@ -46,15 +47,26 @@ def network_of(
     pairs = corr.pairs()
     if weights is None:
         weights = pairs.values(keys)
-    columns = {"weight": weights, **further_columns}
-    for name, source in corr.estimate.edge_columns().items():
-        columns[name] = corr.pairs(source).values(keys)
+    own_columns = columns_of(corr, keys, corr.estimate.edge_labeller(corr.split))
+    columns = {"weight": weights, **further_columns, **own_columns}
 
     provenance = corr.provenance.then(f"{call} of")
     metric = _metric(corr, by)
     return Network(
         corr.variables, pairs.ends(keys), columns, provenance, metric, _sides(corr), corrected
     )
+
+
+def columns_of(corr: Pairwise, keys: Ints, labeller: EdgeLabeller) -> dict[str, NDArray[Any]]:
+    """Give the numbers, and then the words, that the matrix shows beside these pairs' weights."""
+    sources = corr.estimate.edge_columns()
+    numbers = {name: corr.pairs(source).values(keys) for name, source in sources.items()}
+    first, second = corr.pairs().ends(keys)
+    words: dict[str, NDArray[Any]] = labeller(first, second, numbers)
+    if not len(keys):
+        # Neither pandas nor Arrow could tell that an empty array of objects is one of text.
+        words = {name: column.astype(str) for name, column in words.items()}
+    return numbers | words
 
 
 def _metric(corr: Pairwise, by: By) -> Metric:

@@ -24,7 +24,7 @@ from corrkit._runtime.files import check_target
 from corrkit._runtime.messages import counted
 from corrkit._runtime.threads import in_turn
 from corrkit.networks._builders import check_cutoff, edge_count
-from corrkit.networks._edges import network_of
+from corrkit.networks._edges import columns_of, network_of
 from corrkit.networks._unfinished import Unfinished, read_part, unfinished
 
 #: About as many pairs as take a few seconds, which is the most that an interruption loses.
@@ -107,7 +107,7 @@ def stream(
     -------
     EdgeFile
         The `path` and `n_edges` of the file. It is a table with the columns `source`, `target`
-        and `weight`, and for a difference also `r_a` and `r_b`.
+        and `weight`, and those that a `Difference` or a `Heterogeneity` adds to its networks.
 
     See Also
     --------
@@ -223,16 +223,18 @@ def _write(
 
     arrow_labels = pa.array(labels)
     label_fields = [("source", arrow_labels.type), ("target", arrow_labels.type)]
-    value_fields = [(name, pa.float64()) for name in edgeless.edge_values]
+    value_fields = [
+        (name, pa.from_numpy_dtype(values.dtype)) for name, values in edgeless.edge_values.items()
+    ]
     schema = with_metadata(pa.schema(label_fields + value_fields), metadata)
-    further_matrices = [corr.pairs(source) for source in corr.estimate.edge_columns().values()]
+    labeller = corr.estimate.edge_labeller(corr.split)
 
     n_written = 0
     with pq.ParquetWriter(work.draft, schema, use_dictionary=["source", "target"]) as writer:
         parts = in_turn(work.parts(), "Finishing the file")
         for keys, weights in _kept_pairs(parts, ranking, cut):
             ends = [arrow_labels.take(positions) for positions in pairs.ends(keys)]
-            further_values = [matrix.values(keys) for matrix in further_matrices]
+            further_values = columns_of(corr, keys, labeller).values()
             writer.write_table(pa.table([*ends, weights, *further_values], schema=schema))
             n_written += len(keys)
     return n_written

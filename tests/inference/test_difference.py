@@ -50,7 +50,7 @@ def test_values_edges_and_fishers_formula(groups):
     pd.testing.assert_frame_equal(change.to_frame(), a.corr() - b.corr())
     pd.testing.assert_frame_equal(change.r_b, b.corr())
     edges = ck.networks.top(pickle.loads(pickle.dumps(change)), 4, correction="none").edges
-    assert list(edges) == ["source", "target", "weight", "p", "q", "r_a", "r_b"]
+    assert list(edges) == ["source", "target", "weight", "p", "q", "r_a", "r_b", "change"]
     for edge in edges.itertuples():
         ends = [edge.source, edge.target]
         assert edge.r_a == pytest.approx(a[ends].corr().iloc[0, 1])

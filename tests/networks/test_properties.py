@@ -72,6 +72,9 @@ KINDS = {
         for method in ("pearson", "spearman", "kendall", "bicor")
     },
     "difference": lambda data: ck.difference(ck.correlate(data), ck.correlate(holey(data[::-1]))),
+    "heterogeneity": lambda data: ck.compare.heterogeneity(
+        {"a": ck.correlate(data), "b": ck.correlate(holey(data[::-1])), "c": ck.correlate(data**2)}
+    ),
     "two tables": between_halves,
     "stored": lambda data: ck.Correlation.from_matrix(ck.correlate(data).to_numpy()),
     "subset": lambda data: ck.correlate(data).subset(range(data.shape[1] - 1, 0, -1)),

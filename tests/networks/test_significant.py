@@ -50,6 +50,9 @@ CASES = {
     "two tables": lambda: ck.correlate(*np.split(sample_for("pearson", 30, 40).values, [9], 1)),
     "stored": lambda: ck.Correlation.from_matrix(of("pearson").to_frame(), 40),
     "difference": lambda: ck.difference(of("pearson", 80), of("pearson", 70, change=np.abs)),
+    "heterogeneity": lambda: ck.compare.heterogeneity(
+        {"a": of("pearson", 80), "b": of("pearson", 70, change=np.abs), "c": of("pearson", 50)}
+    ),
     "paired": lambda: ck.difference(of("kendall"), of("kendall", change=np.abs), paired=True),
 }
 

@@ -33,8 +33,8 @@ _END_NAMES = (
 _WEIGHT_NAMES = ("weight", "edgeweight", "correlation", "cor", "corr", "r", "value", "freq")
 #: Columns that number or name the rows. Two rows for one edge may differ in these.
 _ROW_NAMES = {"id", "suid", "name", "sharedname"}
-#: With either set of columns, the weights are differences between two groups, or may be.
-_COLUMNS_OF_DIFFERENCES = ({"ra", "rb"}, {"t", "p", "q"})
+#: With any of these sets of columns, the weights are differences between groups, or may be.
+_COLUMNS_OF_DIFFERENCES = ({"ra", "rb"}, {"highest", "lowest"}, {"t", "p", "q"})
 # The two triangles of a computed matrix can differ by rounding.
 _RELATIVE_TOLERANCE = 1e-12
 

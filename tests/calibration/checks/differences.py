@@ -18,6 +18,13 @@ from tests.calibration.tables import NEEDS_VALIDATION, TITLES, random_split, tab
 COVERS = ("difference", "Difference.p_values")
 
 
+def fault_of_textbook(method, smallest_group):
+    """Say why the textbook's power is no yardstick, where its test fails on normal data too."""
+    if method == "spearman" and smallest_group <= 20:
+        return "For ranks of so few normal samples, it gives 4 to 6 times too many p under 1e-5."
+    return ""
+
+
 def varying_in_both(a, b):
     varies = (a.std() > 0) & (b.std() > 0)
     return a.loc[:, varies], b.loc[:, varies]
@@ -50,6 +57,7 @@ def split_check(method, name, n_first, n_variables=120, quick_runs=0):
         null,
         lambda rng, textbook: power(normal_table(len(table(name)), 60, rng), rng, textbook),
         lambda rng, textbook: power(part_of(name, 60, rng).dropna(), rng, textbook),
+        textbook_is_invalid=fault_of_textbook(method, n_first),
         quick_runs=quick_runs,
         validation=name in NEEDS_VALIDATION,
     )
@@ -125,6 +133,7 @@ CHECKS = [
     split_check("pearson", "leukemia", 64),
     split_check("pearson", "metabolites", 45),
     split_check("spearman", "nci60", 29),
+    split_check("spearman", "nci60", 15),
     split_check("spearman", "taxa", 90),
     split_check("bicor", "metabolites", 45, 80),
     split_check("pearson", "ocean", 25, 60),
@@ -147,6 +156,8 @@ CHECKS = [
     split_check("pearson", "livers", 67),
     split_check("pearson", "tumours", 45),
     split_check("pearson", "pregnancy", 25),
+    split_check("spearman", "tumours", 45),
+    split_check("spearman", "pregnancy", 25),
     paired_check("pearson", "tumours"),
     interval_check("pearson", "livers"),
     interval_check("pearson", "tumours"),

@@ -1,0 +1,75 @@
+"""Line up the correlation matrices of several groups, to compare them pair by pair.
+
+Each function takes the matrices under the names by which its messages should call them.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from corrkit._core.estimate import Estimate
+from corrkit._core.pairwise import Pairwise
+from corrkit._runtime.messages import listed, warn
+
+
+def check_one_kind(corrs: Mapping[str, Pairwise]) -> None:
+    """Refuse correlations of several kinds, or of counts on several scales."""
+    estimates = [corr.estimate for corr in corrs.values()]
+    with_rows = [estimate for estimate in estimates if estimate.measurements is not None]
+    if not all(with_rows[0].is_same_kind(other) for other in with_rows[1:]):
+        methods = [estimate.method for estimate in estimates]
+        raise ValueError(
+            f"{_joined(corrs)} must be of one kind; got {_joined(methods)}. Give ck.correlate the "
+            "same method for each."
+        )
+    scales = [own.scale for estimate in estimates if (own := estimate.sampling.counts) is not None]
+    if len(set(scales)) > 1:
+        raise ValueError(
+            f"{_joined(corrs)} must be on one scale; got {_joined(scales)} abundances. Give "
+            "ck.correlate the same scale for each: 'linear' for cells, or 'log' for taxa."
+        )
+
+
+def on_shared_variables(corrs: Mapping[str, Pairwise]) -> tuple[list[pd.Index], list[Estimate]]:
+    """Give the shared labels of each table, in the first matrix's order, and all estimates."""
+    leader, *others = corrs.values()
+    rows = leader.row_labels
+    columns = leader.column_labels
+    for other in others:
+        rows = rows[rows.isin(other.row_labels)]
+        columns = columns[columns.isin(other.column_labels)]
+    if not (len(rows) and len(columns)):
+        contents = [f"{name} has {listed(corr.variables, 3)}" for name, corr in corrs.items()]
+        raise ValueError(
+            f"{_joined(corrs)} are aligned by variable, and share none: {'; '.join(contents)}."
+        )
+
+    estimates = []
+    left_out = []
+    for name, corr in corrs.items():
+        members = corr.row_labels.get_indexer(rows)
+        if corr.split is not None:
+            members = np.append(members, corr.split + corr.column_labels.get_indexer(columns))
+        is_whole = np.array_equal(members, np.arange(len(corr.variables)))
+        estimates.append(corr.estimate if is_whole else corr.estimate.take(members))
+        extra = corr.variables.delete(members)
+        if len(extra):
+            left_out.append(f"from {name}, {listed(extra)}")
+    if left_out:
+        warn(f"Kept the variables that every matrix has. Left out {'; '.join(left_out)}.")
+    return [rows] if leader.split is None else [rows, columns], estimates
+
+
+def without_artefacts(estimate: Estimate) -> Estimate:
+    """Forget that the rows are scaled counts, as the textbook does."""
+    if estimate.sampling.artefacts is None:
+        return estimate
+    return replace(estimate, sampling=replace(estimate.sampling, artefacts=None))
+
+
+def _joined(words: Iterable[str]) -> str:
+    """List two words or more, with "and" before the last."""
+    *earlier, last = words
+    return f"{', '.join(earlier)} and {last}"

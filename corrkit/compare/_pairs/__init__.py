@@ -1,0 +1,1 @@
+"""Compare each pair of variables across several groups of samples."""
