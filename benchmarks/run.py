@@ -13,6 +13,7 @@ from genes import genes
 from gpu import gpu
 from graphical import graphical
 from harness import print_machine
+from heterogeneity import heterogeneity
 from kinds import kinds, long_kendall, significant
 from scale import differences, huge, wide
 from startup import startup
@@ -34,6 +35,7 @@ SUITES = {
         graphical,
         brains,
         differences,
+        heterogeneity,
         wide,
         huge,
         gpu,

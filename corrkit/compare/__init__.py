@@ -5,6 +5,9 @@ Tests between groups of people
     the test. `edges` tests each pair of variables. `nbs` and `tfnbs` have more power for effects
     that spread over connected pairs. `values` tests any number that is computed from a matrix, and
     `curves` a network measure over a range of densities.
+Groups of samples
+    Each group has one correlation matrix. `heterogeneity` finds the pairs whose correlation is not
+    the same in all groups, as `corrkit.difference` does for two.
 Distances, fingerprints and features of matrices
     `distances` says how far apart whole matrices are, and `fingerprint` whether each person is
     nearest to themselves in another session. `TangentSpace` and `LaplacianSpectrum` turn each
@@ -27,12 +30,14 @@ from corrkit.compare._matrices.features import LaplacianSpectrum, TangentSpace
 from corrkit.compare._matrices.fingerprints import Fingerprints, fingerprint
 from corrkit.compare._networks.agreement import degree_agreement, edge_agreement
 from corrkit.compare._networks.overlap import Overlap, overlap
+from corrkit.compare._pairs.heterogeneity import Heterogeneity, heterogeneity
 
 __all__ = [
     "CellTypes",
     "Components",
     "EdgeTest",
     "Fingerprints",
+    "Heterogeneity",
     "LaplacianSpectrum",
     "Overlap",
     "TangentSpace",
@@ -44,6 +49,7 @@ __all__ = [
     "edge_agreement",
     "edges",
     "fingerprint",
+    "heterogeneity",
     "nbs",
     "overlap",
     "tfnbs",

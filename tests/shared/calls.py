@@ -158,6 +158,9 @@ CALLS = {
     "read_network": lambda c: ck.read_network(c.written(c.net)),
     "correlate": lambda c: c.corr,
     "difference": lambda c: ck.difference(c.corr, c.other),
+    "compare.heterogeneity": lambda c: ck.compare.heterogeneity(
+        {"a": c.corr, "b": c.other, "c": ck.correlate(c.shaken(1))}
+    ),
     "cohort": lambda c: ck.cohort([c.data, c.shaken(0)]).mean(),
     "audit": lambda c: ck.audit(
         c.corr, clustering, builders={"eco": networks.eco}, n_resamples=5, **DRAWS

@@ -13,7 +13,7 @@ SUBJECTS = {
     "Single cells and taxa": ["counts", "count_uses", "scaled_counts"],
     "Bulk RNA-seq": ["bulk"],
     "Covariates, subjects and time": ["rows"],
-    "Differences and intervals": ["differences"],
+    "Differences and intervals": ["differences", "heterogeneity"],
     "Layers and attributes": ["between", "multiattribute"],
     "Modules and pathways": ["coexpression", "traits", "enrichment"],
     "Sparse models and communities": ["graphical", "communities"],
