@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corrkit._engine.source import TileSource
-from corrkit._runtime.arrays import Floats, Floats32, Ints
+from corrkit._runtime.arrays import Bools, Floats, Floats32, Ints
 from corrkit._runtime.config import settings
 from corrkit._runtime.threads import run_in_chunks, run_tasks
 
@@ -74,6 +74,10 @@ class Pairs:
         second = keys - first * self.n_variables
         return first, second
 
+    def among(self, first: Ints, second: Ints) -> tuple[Ints, Ints]:
+        """Keep those entries of the tiles that are pairs. Here, all above the diagonal are."""
+        return first, second
+
     def values(self, keys: Ints) -> Floats:
         """Compute the exact value of each listed pair."""
         out = np.empty(len(keys))
@@ -94,9 +98,8 @@ class Pairs:
         rows = self.band or self.rows
         whole_rows = []
         for top in rows[::side]:
-            # Within one table, the tiles start on the diagonal.
-            starts = range(self.split or top, self.n_variables, side)
-            whole_rows.append(Strip(slice(top, min(top + side, rows.stop)), starts))
+            down = slice(top, min(top + side, rows.stop))
+            whole_rows += [Strip(down, starts) for starts in self._runs_of_tiles(down, side)]
 
         n_tiles = sum(len(whole.starts) for whole in whole_rows)
         n_strips_wanted = _STRIPS_PER_THREAD * n_threads
@@ -110,6 +113,11 @@ class Pairs:
         if len(strips) > 2:
             strips = [strips[at] for at in np.random.default_rng(0).permutation(len(strips))]
         return strips
+
+    def _runs_of_tiles(self, rows: slice, side: int) -> list[range]:
+        """Give the `Strip.starts` of each unbroken run of tiles that some rows need."""
+        # Within one table, the tiles start on the diagonal.
+        return [range(self.split or rows.start, self.n_variables, side)]
 
     def dense(self) -> Floats:
         """Compute the whole matrix exactly."""
@@ -133,7 +141,9 @@ class Pairs:
     def count_defined(self) -> int:
         """Count the pairs that are not NaN."""
         if self.source.undefined_by_variable:
-            return self._count_among_defined_variables()
+            everyone = np.arange(self.n_variables)
+            diagonal = self.values(self.keys(everyone, everyone))
+            return self._count_among(~np.isnan(diagonal))
         counts: list[int] = []
 
         def count(strip: Strip) -> Iterator[int]:
@@ -143,22 +153,23 @@ class Pairs:
                 tile = np.empty((height, columns.stop - columns.start), np.float32)
                 self.source.screen(strip.rows, columns, tile)
                 # Only NaN differs from itself, and one pass is faster than the two of ~isnan.
-                is_defined = tile == tile
-                if columns == strip.rows:
-                    is_defined = np.triu(is_defined, 1)
-                total += int(np.count_nonzero(is_defined))
+                total += self._count_in_tile(tile == tile, strip.rows, columns)
                 yield 1
             counts.append(total)
 
         self.visit(count, self.source.screen_side, "Counting tests")
         return sum(counts)
 
-    def _count_among_defined_variables(self) -> int:
-        """Count the pairs of the variables whose entry on the diagonal is not NaN."""
-        everyone = np.arange(self.n_variables)
-        is_defined = ~np.isnan(self.values(self.keys(everyone, everyone)))
-        split = None if self.split is None else int(is_defined[: self.split].sum())
-        return Pairs(self.source, int(is_defined.sum()), split).count
+    def _count_in_tile(self, is_marked: Bools, rows: slice, columns: slice) -> int:
+        """Count the marked entries of a tile that are pairs."""
+        if columns == rows:
+            is_marked = np.triu(is_marked, 1)
+        return int(np.count_nonzero(is_marked))
+
+    def _count_among(self, is_marked: Bools) -> int:
+        """Count the pairs of the marked variables."""
+        split = None if self.split is None else int(is_marked[: self.split].sum())
+        return Pairs(self.source, int(is_marked.sum()), split).count
 
     def sample(self) -> Floats32:
         """Screen a few small tiles of random variables, one tile a row; none for a small matrix.
@@ -172,9 +183,7 @@ class Pairs:
         tiles = np.empty((n_tiles, side, side), np.float32)
 
         def draw(number: int) -> Iterator[int]:
-            rng = np.random.default_rng(number)
-            rows = rng.integers(self.rows.start, self.rows.stop, side)
-            columns = rng.integers(self.columns.start, self.columns.stop, side)
+            rows, columns = self.random_tile(side, np.random.default_rng(number))
             self.source.screen(rows, columns, tiles[number])
             # A variable with itself is no pair.
             tiles[number][rows[:, None] == columns] = np.nan
@@ -182,3 +191,9 @@ class Pairs:
 
         run_tasks(draw, range(len(tiles)), total=len(tiles), label="Sampling pairs")
         return tiles.reshape(len(tiles), side * side)
+
+    def random_tile(self, side: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+        """Draw the variables down and across a tile, in which every pair is equally likely."""
+        rows = rng.integers(self.rows.start, self.rows.stop, side)
+        columns = rng.integers(self.columns.start, self.columns.stop, side)
+        return rows, columns

@@ -19,7 +19,7 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -176,7 +176,7 @@ class _Family:
         self._test = test
         self._correction = correction
         self.census = _Census(_Candidates(pairs), test)
-        tested = Pairs(test.tested(pairs.source), pairs.n_variables, pairs.split)
+        tested = replace(pairs, source=test.tested(pairs.source))
         #: The number of tests.
         self.size = max(tested.count_defined(), 1)
         #: What a step-up procedure multiplies p / rank by.

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from functools import partial
 from typing import NamedTuple
 
@@ -104,7 +105,10 @@ class Sieve(ABC):
         strips = pairs.strips(pairs.source.screen_side, n_threads)
         n_tasks = max(_TASKS_PER_THREAD * n_threads, pairs.count // self.pairs_per_task)
         tasks = [strips[start::n_tasks] for start in range(min(n_tasks, len(strips)))]
-        make_pairs = partial(Pairs, n_variables=pairs.n_variables, split=pairs.split)
+        layout = {part.name: getattr(pairs, part.name) for part in fields(pairs)}
+        # The workers have the source already.
+        del layout["source"]
+        make_pairs = partial(type(pairs), **layout)
         make_scout = self.scout()
 
         def latest_orders() -> _Orders:
@@ -162,9 +166,8 @@ class Sieve(ABC):
 
     def _recompute(self, found: Ints, count: int) -> None:
         """Accept the exact values of the first `count` pairs, whose ends are the two rows."""
-        if count:
-            first = found[0, :count]
-            second = found[1, :count]
+        first, second = self.pairs.among(found[0, :count], found[1, :count])
+        if len(first):
             self.accept(first, second, self.pairs.source.values(first, second))
 
 

@@ -250,7 +250,8 @@ def mixing(net: NetworkLike, groups: Groups) -> pd.DataFrame:
     """Count the edges within and between groups, such as layers, against the number possible.
 
     Edges that share nodes are not independent, so this is no test. A constant variable makes no
-    pair possible, and nor do two from one side of a rectangle.
+    pair possible, and nor do two from one side of a rectangle, or from one of the groups that the
+    network was built `between`.
 
     Parameters
     ----------
@@ -304,17 +305,17 @@ def _edge_counts(net: Network, codes: Ints, n_groups: int) -> Ints:
 
 def _possible_pairs(net: Network, codes: Ints, n_groups: int) -> Ints:
     """Count the pairs between each two groups that could have been edges; see `Network.sides`."""
+    is_counted = (codes >= 0) & (net.sides >= 0)
+    sizes = np.zeros((n_groups, net.sides.max(initial=0) + 1), np.int64)
+    np.add.at(sizes, (codes[is_counted], net.sides[is_counted]), 1)
 
-    def group_sizes(side: int) -> Ints:
-        return np.bincount(codes[(codes >= 0) & (net.sides == side)], minlength=n_groups)
-
-    in_only_table = group_sizes(0)
-    in_first_table = group_sizes(1)
-    in_second_table = group_sizes(2)
-    possible = np.outer(in_only_table, in_only_table)
-    possible += np.outer(in_first_table, in_second_table)
-    possible += np.outer(in_second_table, in_first_table)
+    # Nodes on side 0 pair with each other, and the rest with those on another side.
+    n_free = sizes[:, 0]
+    by_side = sizes[:, 1:]
+    n_on_sides = by_side.sum(axis=1)
+    possible: Ints = np.outer(n_free, n_free)
+    possible += np.outer(n_on_sides, n_on_sides) - by_side @ by_side.T
 
     # Within a group, that has paired each node with itself, and counted every other pair twice.
-    np.fill_diagonal(possible, (possible.diagonal() - in_only_table) // 2)
+    np.fill_diagonal(possible, (possible.diagonal() - n_free) // 2)
     return possible

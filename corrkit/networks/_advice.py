@@ -20,7 +20,7 @@ _LEAST_GAIN = 1.25
 _FEWEST_GAINED = 20
 
 
-def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
+def advise_ranks(corr: Pairwise, pairs: Pairs, test: PairTest, alpha: float) -> None:
     """Warn if Spearman's correlation would clearly find more pairs, judging by a sample of them."""
     estimate = corr.estimate
     kind = estimate.kind
@@ -28,7 +28,7 @@ def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
         return
     if not kind.linear or kind.ranked or kind.models_counts or estimate.sampling.adjustment:
         return
-    first, second, values = _some_defined_pairs(corr.pairs())
+    first, second, values = _some_defined_pairs(pairs)
     if len(values) <= _FEWEST_GAINED:
         return
 
@@ -53,7 +53,7 @@ def _some_defined_pairs(pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     rng = np.random.default_rng(0)
     cells = rng.choice(n_cells, min(_MOST_PAIRS, pairs.count), replace=False)
     first, second = np.divmod(cells, len(pairs.columns))
-    second += pairs.columns.start
+    first, second = pairs.among(first, second + pairs.columns.start)
 
     values = pairs.source.values(first, second)
     is_defined = (first != second) & ~np.isnan(values)

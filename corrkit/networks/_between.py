@@ -14,8 +14,6 @@ from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_flag
 
-# A node with defined pairs is on side 0, 1 or 2; see `Network.sides`.
-_N_SIDES = 3
 #: The functions that take a column `q` as they find it, without knowing how it was made.
 _IMPORTERS = ("read_network", "Network.from_edges", "Network.from_networkx")
 
@@ -38,7 +36,7 @@ def between(
     `top` or `threshold` keeps them, with the new `q`.
 
     Pairs that are not edges of `net` count as tests that failed, so `q` errs on the large side.
-    To test every pair of two layers exactly, use ``significant(correlate(one, other))``.
+    To test every pair between the groups exactly, use ``significant(corr, between=groups)``.
 
     Parameters
     ----------
@@ -60,7 +58,7 @@ def between(
 
     See Also
     --------
-    significant : Test all the pairs of a table, or those between two.
+    significant : Test all the pairs of a table, or those between its groups.
     corrkit.measures.mixing : Count the edges within and between groups.
 
     References
@@ -111,15 +109,17 @@ def between(
 def _sizes_by_side(codes: Ints, n_groups: int, sides: Ints) -> Ints:
     """Count each group's nodes on each side. A node on side −1 has no defined pair."""
     is_counted = (codes >= 0) & (sides >= 0)
-    sizes = np.zeros((n_groups, _N_SIDES), np.int64)
+    sizes = np.zeros((n_groups, sides.max(initial=0) + 1), np.int64)
     np.add.at(sizes, (codes[is_counted], sides[is_counted]), 1)
     return sizes
 
 
 def _pairs_within(sizes: Ints) -> int:
     """Count the pairs among some nodes, given how many are on each side."""
-    n_free, n_in_first_table, n_in_second_table = sizes
-    return int(n_free * (n_free - 1) // 2 + n_in_first_table * n_in_second_table)
+    # Nodes on side 0 pair with each other, and the rest with those on another side.
+    n_free = sizes[0]
+    n_across_sides = (sizes[1:].sum() ** 2 - np.square(sizes[1:]).sum()) // 2
+    return int(n_free * (n_free - 1) // 2 + n_across_sides)
 
 
 def _pairs_across(sizes: Ints) -> int:

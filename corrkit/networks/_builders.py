@@ -5,8 +5,10 @@ import math
 from corrkit._core.correlation import CorrelationLike, as_pairwise
 from corrkit._core.network import Corrected, Network
 from corrkit._core.pairwise import Pairwise
+from corrkit._core.partition import Groups
 from corrkit._core.provenance import recorded
 from corrkit._engine.nearest import neighbour_pairs
+from corrkit._engine.pairs import Pairs
 from corrkit._engine.ranking import By, ranking_for
 from corrkit._engine.significance import CORRECTIONS, Correction, significant_pairs
 from corrkit._engine.spanning import spanning_pairs
@@ -19,7 +21,8 @@ from corrkit._runtime.options import (
     check_number,
 )
 from corrkit.networks._advice import advise_ranks
-from corrkit.networks._edges import network_of, tester
+from corrkit.networks._edges import network_of
+from corrkit.networks._family import Family
 
 
 @recorded
@@ -30,6 +33,7 @@ def top(
     fraction: float | None = None,
     by: By = "absolute",
     correction: Correction | None = None,
+    between: Groups | None = None,
 ) -> Network:
     """Keep the strongest pairs, by number or as a fraction of all pairs.
 
@@ -51,6 +55,9 @@ def top(
     correction : {"bh", "by", "holm", "bonferroni", "none"}, optional
         One of those of `significant`, such as ``"bh"``, to give each edge its `p` and its adjusted
         `q`. That is exact over all pairs, so it does not change with the number kept.
+    between : Series, dict or Partition, optional
+        The group of each variable, to choose among only the pairs that join different groups, as
+        in `significant`. `fraction` and `q` then refer to those pairs.
 
     Returns
     -------
@@ -75,13 +82,15 @@ def top(
     """
     ranking = ranking_for(by)
     corr = as_pairwise(corr)
-    count = edge_count(corr, n_edges, fraction)
-    test_columns = tester(corr, correction)
+    family = Family(corr, between)
+    count = edge_count(corr, n_edges, fraction, family.pairs)
+    test_columns = family.tester(correction)
 
-    keys, weights = top_pairs(corr.pairs(), ranking, count)
-    call = f"top({count}, by={by!r})"
+    keys, weights = top_pairs(family.pairs, ranking, count)
+    call = family.described(f"top({count}, by={by!r})")
     corrected = Corrected(correction) if correction else None
-    return network_of(corr, call, by, keys, weights, corrected, **test_columns(keys))
+    net = network_of(corr, call, by, keys, weights, corrected, **test_columns(keys))
+    return family.noted_on(net)
 
 
 @recorded
@@ -91,6 +100,7 @@ def threshold(
     *,
     by: By = "absolute",
     correction: Correction | None = None,
+    between: Groups | None = None,
 ) -> Network:
     """Keep every pair that is at least as strong as a cutoff.
 
@@ -108,6 +118,9 @@ def threshold(
         How pairs are ranked; see `corrkit.networks`.
     correction : {"bh", "by", "holm", "bonferroni", "none"}, optional
         One of those of `significant`, to give each edge its `p` and its adjusted `q`, as in `top`.
+    between : Series, dict or Partition, optional
+        The group of each variable, to choose among only the pairs that join different groups, as
+        in `significant`. `q` is then corrected over those pairs.
 
     Returns
     -------
@@ -132,17 +145,23 @@ def threshold(
     ranking = ranking_for(by)
     corr = as_pairwise(corr)
     cutoff = check_cutoff(corr, cutoff, by)
-    test_columns = tester(corr, correction)
+    family = Family(corr, between)
+    test_columns = family.tester(correction)
 
-    keys, weights = pairs_reaching(corr.pairs(), ranking, cutoff)
-    call = f"threshold({cutoff:g}, by={by!r})"
+    keys, weights = pairs_reaching(family.pairs, ranking, cutoff)
+    call = family.described(f"threshold({cutoff:g}, by={by!r})")
     corrected = Corrected(correction) if correction else None
-    return network_of(corr, call, by, keys, weights, corrected, **test_columns(keys))
+    net = network_of(corr, call, by, keys, weights, corrected, **test_columns(keys))
+    return family.noted_on(net)
 
 
 @recorded
 def significant(
-    corr: CorrelationLike, alpha: float = 0.05, *, correction: Correction = "bh"
+    corr: CorrelationLike,
+    alpha: float = 0.05,
+    *,
+    correction: Correction = "bh",
+    between: Groups | None = None,
 ) -> Network:
     """Keep the pairs that pass their test, corrected for the number of pairs tested.
 
@@ -162,6 +181,11 @@ def significant(
         independent or positively dependent tests; ``"by"`` (Benjamini and Yekutieli 2001) does so
         under any dependence. ``"holm"`` and the stricter ``"bonferroni"`` limit the chance of even
         one false edge. ``"none"`` makes no correction.
+    between : Series, dict or Partition, optional
+        The group of each variable of one table, such as the layers from `corrkit.prepare.combine`.
+        Only the pairs that join different groups are then tested, and corrected as one family. A
+        variable whose group is missing (NaN) has no pairs. If each group's variables sit together,
+        the pairs within a group take next to no time.
 
     Returns
     -------
@@ -172,7 +196,7 @@ def significant(
     See Also
     --------
     top : Choose by strength, and still see `p` and `q`.
-    between : Correct again for just the pairs between groups.
+    between : Keep the edges of two named groups, and correct again for just their pairs.
 
     References
     ----------
@@ -191,17 +215,23 @@ def significant(
       source target  weight
     0     v2     v3    0.77
     1     v0     v1    0.57
+    >>> layers = {"v0": "rna", "v1": "protein", "v2": "lipid", "v3": "lipid"}
+    >>> ck.networks.significant(corr, between=layers).edges[["source", "target"]]
+      source target
+    0     v0     v1
     """
     corr = as_pairwise(corr)
     alpha = check_alpha(alpha)
     check_choice("correction", correction, CORRECTIONS)
+    family = Family(corr, between)
 
     test = corr.pair_test()
-    keys, weights, p, q = significant_pairs(corr.pairs(), test, alpha, correction)
-    advise_ranks(corr, test, alpha)
+    keys, weights, p, q = significant_pairs(family.pairs, test, alpha, correction)
+    advise_ranks(corr, family.pairs, test, alpha)
 
-    call = f"significant({alpha:g}, correction={correction!r})"
-    return network_of(corr, call, "absolute", keys, weights, Corrected(correction, alpha), p=p, q=q)
+    call = family.described(f"significant({alpha:g}, correction={correction!r})")
+    net = network_of(corr, call, "absolute", keys, weights, Corrected(correction, alpha), p=p, q=q)
+    return family.noted_on(net)
 
 
 @recorded
@@ -297,8 +327,10 @@ def mst(corr: CorrelationLike, *, by: By = "absolute") -> Network:
     return network_of(corr, f"mst(by={by!r})", by, keys)
 
 
-def edge_count(corr: Pairwise, n_edges: int | None, fraction: float | None) -> int:
-    """Check how many edges are asked for, as a number or as a share."""
+def edge_count(
+    corr: Pairwise, n_edges: int | None, fraction: float | None, pairs: Pairs | None = None
+) -> int:
+    """Check how many edges are asked for, as a number or as a share of `pairs`, by default all."""
     if (n_edges is None) == (fraction is None):
         raise TypeError(
             "Give either n_edges or fraction: top(corr, 100), top(corr, fraction=0.01)."
@@ -306,7 +338,7 @@ def edge_count(corr: Pairwise, n_edges: int | None, fraction: float | None) -> i
     if fraction is not None:
         fraction = check_number("fraction", fraction, 0, 1)
         # A half rounds up, whereas `round` would take it to the even number.
-        return math.floor(fraction * corr.pairs().count + 0.5)
+        return math.floor(fraction * (pairs or corr.pairs()).count + 0.5)
     if isinstance(n_edges, float) and 0 < n_edges <= 1:
         raise ValueError(f"n_edges must be a whole number; for a share, use fraction={n_edges}.")
     return check_count("n_edges", n_edges)
