@@ -1,12 +1,16 @@
 """Repeat an estimate, with every step that followed it, on other rows."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation
 from corrkit._core.estimate import SUBSET, Estimate, kernel_for, wrapped
+from corrkit._core.pairwise import Pairwise
 from corrkit._core.provenance import Provenance, recorded_function
 from corrkit._engine.source import StoredMatrix
 from corrkit._inference.sampling import Sampling
@@ -85,6 +89,24 @@ class Recipe:
             f"This repeats an estimate on other samples, and a {corr.method} matrix has none. Use "
             "the result of ck.correlate(data)."
         )
+
+
+class Flattened(NamedTuple):
+    """Nodes with several attributes, in a form that a `Recipe` takes."""
+
+    #: Has a variable for each attribute of each node, an attribute at a time.
+    corr: Correlation
+    n_attributes: int
+    #: Makes the matrix over the nodes from the rows of a repeat of `corr`.
+    restore: Callable[[Correlation], Pairwise]
+
+
+class HasAttributes(ABC):
+    """An estimate over nodes with several attributes, which says how it is repeated."""
+
+    @abstractmethod
+    def flattened(self, corr: Pairwise, by_group: bool) -> Flattened:
+        """Flatten `corr`, whose estimate this is. `by_group` says that subjects are drawn whole."""
 
 
 def stored(corr: Correlation) -> Correlation:

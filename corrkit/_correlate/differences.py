@@ -1,5 +1,6 @@
 """Line two correlation matrices up, to subtract them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Literal
 
@@ -19,6 +20,14 @@ from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_choice, check_flag
 
 
+class OwnDifference(ABC):
+    """An estimate that is no plain correlation, and says how two of its kind are compared."""
+
+    @abstractmethod
+    def as_difference(self, contrast: Contrast, labels: pd.Index) -> Difference:
+        """Give a contrast of this estimate with another its own test, or refuse it."""
+
+
 def difference(
     corr_a: CorrelationLike,
     corr_b: CorrelationLike,
@@ -33,9 +42,10 @@ def difference(
 
     Parameters
     ----------
-    corr_a, corr_b : Correlation or CrossCorrelation
+    corr_a, corr_b : Correlation, CrossCorrelation or CanonicalCorrelation
         Correlations of one kind. They are aligned by variable, and a warning lists the variables
-        that only one has.
+        that only one has. Two results of `corrkit.multiattribute.canonical` need the same
+        attributes and independent groups. Every `test` then allows for their upward bias.
     paired : bool, default False
         Whether the two tables measure the same samples, as before and after a treatment. Rows are
         then matched by label, and a row that only one table has counts as an unpaired sample.
@@ -79,13 +89,15 @@ def difference(
         raise ValueError(f"test={test!r} is for independent groups; paired ones need 'jackknife'.")
     a = as_pairwise(corr_a)
     b = as_pairwise(corr_b)
-    if not isinstance(a, Estimated) or type(a) is not type(b):
+    is_plain = isinstance(a, Estimated)
+    if type(a) is not type(b) or not (is_plain or isinstance(a.estimate, OwnDifference)):
         raise TypeError(
             "corr_a and corr_b must both be a Correlation, or both a CrossCorrelation; got a "
-            f"{type(a).__name__} and a {type(b).__name__}."
+            f"{type(a).__name__} and a {type(b).__name__}. For nodes with several attributes, make "
+            "both with ck.multiattribute.canonical."
         )
     both_have_rows = a.estimate.measurements is not None and b.estimate.measurements is not None
-    if both_have_rows and not a.estimate.is_same_kind(b.estimate):
+    if is_plain and both_have_rows and not a.estimate.is_same_kind(b.estimate):
         raise ValueError(
             f"corr_a and corr_b must be of one kind; got {a.method} and {b.method}. Give "
             "ck.correlate the same method for both."
@@ -121,6 +133,8 @@ def difference(
         jackknife=test == "jackknife",
         matches=matches,
     )
+    if isinstance(first, OwnDifference):
+        return first.as_difference(contrast, labels[0])
     return Difference(contrast, *labels)
 
 

@@ -99,9 +99,11 @@ def stretched_ranges(values: Floats, alpha: float, stretch: float) -> Floats:
     with np.errstate(invalid="ignore"):
         medians = ranges(values, 1.0).mean(axis=0)
         stretched = medians + stretch * (ends - medians)
-    stretched = np.where(np.isfinite(stretched), stretched, ends)
+    return within_limits(np.where(np.isfinite(stretched), stretched, ends), values)
 
-    # Values that never pass ±1 are taken for correlations or shares, which cannot.
+
+def within_limits(ends: Floats, values: Floats) -> Floats:
+    """Stop a range at ±1 if no value passes that, taking them for correlations or shares."""
     passes_one = (np.abs(values) > 1 + _ROUNDING).any(axis=0)
     limits = np.where(passes_one, np.inf, 1.0)
-    return np.asarray(np.clip(stretched, -limits, limits))
+    return np.asarray(np.clip(ends, -limits, limits))

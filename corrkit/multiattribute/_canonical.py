@@ -8,15 +8,18 @@ import numpy as np
 import pandas as pd
 
 from corrkit._checks.tables import TableLike
+from corrkit._core.difference import Contrast, Difference
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.provenance import Provenance
+from corrkit._correlate.differences import OwnDifference
 from corrkit._engine.significance import PairTest
 from corrkit._inference.sample import Sample
 from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Floats, Ints, Seed
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.options import check_choice, check_count
-from corrkit._runtime.storable import storable
+from corrkit._runtime.storable import parts_of, storable
+from corrkit.multiattribute._difference import CanonicalContrast, CanonicalDifference
 from corrkit.multiattribute._estimate import AttributeEstimate
 from corrkit.multiattribute._guarded import GuardedBartlett
 from corrkit.multiattribute._roots import Roots, fewest_samples
@@ -29,7 +32,7 @@ _SAMPLES_PER_ATTRIBUTE = 4
 
 @storable
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CanonicalEstimate(AttributeEstimate):
+class CanonicalEstimate(AttributeEstimate, OwnDifference):
     """The first canonical correlations, and their test."""
 
     #: The kernel of all the nodes, which also whitens the two ends of any pair.
@@ -67,6 +70,14 @@ class CanonicalEstimate(AttributeEstimate):
             permutations=permutations,
         )
 
+    def on_measurements(self, measurements: Floats, sampling: Sampling) -> Self:
+        permutations = self.permutations
+        n_samples = measurements.shape[2]
+        if permutations is not None and permutations.shape[1] != n_samples:
+            # A fixed seed keeps each draw the same, whichever thread runs it.
+            permutations = _permutations(len(permutations), n_samples, rng=0)
+        return self.of(self.attributes, measurements, sampling, self.provenance, permutations)
+
     def test(self, split: int | None) -> PairTest:
         if self.permutations is None:
             self._check_samples_for_bartlett()
@@ -76,6 +87,21 @@ class CanonicalEstimate(AttributeEstimate):
                 "overlook the degrees of freedom that they took. Use test='auto'."
             )
         return super().test(split)
+
+    def as_difference(self, contrast: Contrast, labels: pd.Index) -> Difference:
+        other = contrast.b
+        assert isinstance(other, CanonicalEstimate)
+        if set(self.attributes) != set(other.attributes):
+            raise ValueError(
+                f"corr_a and corr_b need the same attributes; got {listed(self.attributes)} "
+                f"against {listed(other.attributes)}. Give canonical the same tables for both."
+            )
+        if contrast.matches is not None:
+            raise ValueError(
+                "Canonical correlations can be compared only between independent groups; got "
+                "paired=True. Compare one attribute at a time, from ck.correlate(table)."
+            )
+        return CanonicalDifference(CanonicalContrast(**parts_of(contrast)), labels)
 
     def stored_parts(self) -> dict[str, Any]:
         """Keep the permutations themselves, as a seed may give others in a later NumPy."""
@@ -186,6 +212,8 @@ def canonical(
     --------
     combined : Keep the strongest or weakest of the attributes' own correlations, with its sign.
     classify : Say which attribute carries each edge.
+    corrkit.difference : Find the pairs that change between two groups.
+    corrkit.stability.bootstrap : See which edges hold in resamples.
     homogeneous : Fit one set of weights for both ends of each pair.
 
     References
@@ -221,8 +249,7 @@ def canonical(
         if time_series:
             raise ValueError("Permutations destroy autocorrelation; use test='auto'.")
         n_draws = check_count("n_draws", n_draws, 1)
-        in_order = np.tile(np.arange(measurements.shape[2]), (n_draws, 1))
-        permutations = np.random.default_rng(rng).permuted(in_order, axis=1, out=in_order)
+        permutations = _permutations(n_draws, measurements.shape[2], rng)
         options["n_draws"] = n_draws
         # A generator has moved on by now, and says nothing about the call.
         options["rng"] = rng if isinstance(rng, int | np.integer) else None
@@ -231,6 +258,12 @@ def canonical(
     estimate = CanonicalEstimate.of(tuple(tables), measurements, sampling, provenance, permutations)
     _warn_of_undefined_pairs(estimate.roots, nodes, n_filled)
     return CanonicalCorrelation(estimate, nodes)
+
+
+def _permutations(n_draws: int, n_samples: int, rng: Seed) -> Ints:
+    """Draw an order of the samples for each row."""
+    in_order = np.tile(np.arange(n_samples), (n_draws, 1))
+    return np.random.default_rng(rng).permuted(in_order, axis=1, out=in_order)
 
 
 def _warn_of_undefined_pairs(roots: Roots, nodes: pd.Index, n_samples: int) -> None:

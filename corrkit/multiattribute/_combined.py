@@ -159,6 +159,11 @@ class CombinedEstimate(AttributeEstimate):
             how=how,
         )
 
+    def on_measurements(self, measurements: Floats, sampling: Sampling) -> Self:
+        # The resampling has its own warning for attributes that turn constant.
+        with silenced():
+            return self.of(self.attributes, measurements, sampling, self.provenance, self.how)
+
     def stored_parts(self) -> dict[str, Any]:
         return super().stored_parts() | {"how": self.how}
 

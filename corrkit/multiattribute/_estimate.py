@@ -1,13 +1,18 @@
 """What the matrices over nodes with several attributes share: subsets, tests and storage."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from corrkit._core.estimate import Estimate
+from corrkit._core.correlation import Correlation
+from corrkit._core.estimate import Estimate, kernel_for
 from corrkit._core.inference import Inference
+from corrkit._core.pairwise import Pairwise
+from corrkit._core.provenance import Provenance
+from corrkit._core.recipe import Flattened, HasAttributes
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import Reindexed
 from corrkit._inference.sampling import Sampling
@@ -17,7 +22,7 @@ from corrkit.multiattribute._tables import as_rows, check_one_row_each
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class AttributeEstimate(Estimate, ABC):
+class AttributeEstimate(Estimate, HasAttributes):
     """A matrix over nodes that have several attributes.
 
     A subset keeps the measurements of every node. The tests learn from the whole table what the
@@ -39,6 +44,30 @@ class AttributeEstimate(Estimate, ABC):
     @abstractmethod
     def of(cls, *arguments: Any, **settings: Any) -> Self:
         """Prepare the kernel and the test, for all the nodes."""
+
+    @abstractmethod
+    def on_measurements(self, measurements: Floats, sampling: Sampling) -> Self:
+        """Repeat this estimate, with its settings, on other measurements."""
+
+    def flattened(self, corr: Pairwise, by_group: bool) -> Flattened:
+        n_attributes, n_nodes, _ = self.measurements.shape
+        if not by_group:
+            check_one_row_each(as_rows(self.measurements), self.sampling)
+        kept_rows = (n_nodes * np.arange(n_attributes)[:, None] + self.members).ravel()
+        rows = as_rows(self.measurements)[kept_rows]
+        sampling = replace(self.sampling.take(kept_rows), subjects_known=True)
+        source = kernel_for(Pearson, rows, self.min_overlap, sampling)
+        pearson = Estimate(source, Provenance.of(Pearson.name), sampling, Pearson, rows)
+        names = [pd.Index(self.attributes, tupleize_cols=False), corr.variables.to_flat_index()]
+
+        def restore(repeated: Correlation) -> Pairwise:
+            drawn = repeated.estimate
+            assert drawn.data is not None
+            measurements = drawn.data.reshape(n_attributes, len(self.members), -1)
+            return corr.replace(estimate=self.on_measurements(measurements, drawn.sampling))
+
+        flat = Correlation(pearson, pd.MultiIndex.from_product(names))
+        return Flattened(flat, n_attributes, restore)
 
     def take(self, members: Ints) -> Self:
         return replace(self, source=Reindexed(self.source, members), members=self.members[members])

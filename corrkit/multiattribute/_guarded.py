@@ -77,13 +77,7 @@ class GuardedBartlett(PairTest):
 
     @cached_property
     def _not_normal(self) -> Bools:
-        """Mark the nodes with an odd attribute, or an odd mixture of them."""
-        roots = self._roots
-        basis = np.where(roots.present[:, None], roots.nodes.basis, np.nan)
-        # An attribute at a time, as the sample's rows are.
-        basis_rows = np.concatenate(basis.transpose(1, 0, 2))
-        is_odd = not_normal(self._sample.scores) | not_normal(basis_rows)
-        return np.asarray(is_odd.reshape(roots.n_attributes, -1).any(axis=0))
+        return odd_nodes(self._roots, self._sample)
 
     @cached_property
     def _without_covariates(self) -> Roots:
@@ -153,6 +147,15 @@ class GuardedBartlett(PairTest):
         scores = np.full(len(correlations), np.inf)
         scores[real] = real_scores
         return scores
+
+
+def odd_nodes(roots: Roots, sample: Sample) -> Bools:
+    """Mark the nodes with an odd attribute, or an odd mixture of them."""
+    basis = np.where(roots.present[:, None], roots.nodes.basis, np.nan)
+    # An attribute at a time, as the sample's rows are.
+    basis_rows = np.concatenate(basis.transpose(1, 0, 2))
+    is_odd = not_normal(sample.scores) | not_normal(basis_rows)
+    return np.asarray(is_odd.reshape(roots.n_attributes, -1).any(axis=0))
 
 
 class _Variates(NamedTuple):

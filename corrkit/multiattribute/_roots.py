@@ -29,6 +29,14 @@ def cross_products(first: Whitened, second: Whitened) -> Floats:
     return np.asarray((first.basis[:, :, None] * second.basis[:, None]).sum(axis=3))
 
 
+def largest_roots(cross: np.ndarray) -> np.ndarray:
+    """Give the largest singular value of each cross product, with the pairs along the last axis."""
+    roots = np.empty(cross.shape[2], cross.dtype)
+    kernel = largest_of_two if len(cross) == 2 else largest_of_many
+    kernel(np.ascontiguousarray(cross), roots)
+    return roots
+
+
 class Roots(TileSource):
     """The first canonical correlation. A pair with a hole is whitened anew on its shared rows."""
 
@@ -90,8 +98,7 @@ class Roots(TileSource):
 
     def values(self, first: Ints, second: Ints) -> Floats:
         cross, ranks, n_shared = self.crossed(np.minimum(first, second), np.maximum(first, second))
-        roots = np.empty(len(first))
-        self._write_largest(cross, roots)
+        roots = largest_roots(cross)
         roots[first == second] = 1.0
         is_defined = (ranks.min(axis=0) > 0) & (n_shared >= self.fewest)
         return np.where(is_defined, roots, np.nan)
@@ -121,8 +128,7 @@ class Roots(TileSource):
             for column, column_vectors in enumerate(self._basis_vectors(columns)):
                 self._cosines.screen(row_vectors, column_vectors, cross[row, column])
 
-        roots = np.empty(out.size, np.float32)
-        self._write_largest(cross.reshape(n_attributes, n_attributes, -1), roots)
+        roots = largest_roots(cross.reshape(n_attributes, n_attributes, -1))
         out[...] = roots.reshape(out.shape)
         self._blank_unusable(out, rows, columns)
 
@@ -155,13 +161,6 @@ class Roots(TileSource):
         if isinstance(nodes, slice):
             return [slice(nodes.start + start, nodes.stop + start) for start in self._starts]
         return [nodes + start for start in self._starts]
-
-    def _write_largest(self, cross: np.ndarray, out: np.ndarray) -> None:
-        """Write the largest singular value of each cross product."""
-        if self.n_attributes == 2:
-            largest_of_two(cross, out)
-        else:
-            largest_of_many(cross, out)
 
     def _blank_unusable(self, tile: np.ndarray, rows: Selection, columns: Selection) -> None:
         tile[~self.usable[rows]] = np.nan

@@ -7,25 +7,31 @@ import numpy as np
 import pandas as pd
 
 from corrkit._checks.scaled_counts import check_scaled_counts
-from corrkit._core.correlation import Correlation, CorrelationLike
+from corrkit._core.correlation import CorrelationLike
 from corrkit._core.network import Network
+from corrkit._core.pairwise import Pairwise
 from corrkit._core.partition import Partition
-from corrkit._core.recipe import Recipe
-from corrkit._core.resampling import Resampler, RowGroups
+from corrkit._core.resampling import RowGroups
 from corrkit._core.sequences import as_correlations
 from corrkit._runtime.arrays import Bools, Floats, Seed
 from corrkit._runtime.draws import Attempts, draws
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import Test, check_alpha, check_function, is_textbook
 from corrkit.stability._results import CommunityStability, EdgeStability, ValueStability
-from corrkit.stability._summaries import summarise_networks, summarise_partitions, summarise_values
+from corrkit.stability._samples import Samples, has_attributes
+from corrkit.stability._summaries import (
+    Ranges,
+    summarise_networks,
+    summarise_partitions,
+    summarise_values,
+)
 
 # Looking for constant variables is quick, so each thread takes many resamples at once.
 _CHECKS_AHEAD = 64
 
 
 def bootstrap(
-    corr: CorrelationLike | Sequence[Correlation],
+    corr: CorrelationLike | Sequence[Pairwise],
     pipeline: Callable[[Any], Any],
     *,
     n_draws: int = 200,
@@ -43,10 +49,11 @@ def bootstrap(
 
     Parameters
     ----------
-    corr : Correlation or sequence of Correlation
+    corr : Correlation, CanonicalCorrelation or CombinedCorrelation, or a sequence of them
         The correlations, with their rows. Any functions of `corrkit.estimate` are repeated too.
         Of several, such as groups or windows that share no rows, each is resampled on its own, and
-        `pipeline` gets the list.
+        `pipeline` gets the list. If nodes have several attributes, a sample is drawn from all the
+        tables at once.
     pipeline : callable
         A function from a correlation to a network (or a model that has one), a partition, a number,
         or a Series or table of numbers. It is called from several threads at once, and needs a
@@ -58,7 +65,9 @@ def bootstrap(
         often than that with few rows, blocks or groups, or with heavy tails, so each range is
         stretched about the median of the resamples. The factor is the same for every range, and
         grows if over a quarter of the variables have heavy tails. A range stops at ±1 if no
-        resample goes beyond, but can pass other limits of a measure, such as 0.
+        resample goes beyond, but can pass other limits of a measure, such as 0. Noise inflates a
+        canonical or combined correlation, and repeated rows do so again, so their ranges are also
+        extended against the direction in which the resamples have moved.
     groups : Series, dict, Index or str, optional
         Each row's family or other group: a Series by row label, or the name of a level of the
         index. Whole groups are then drawn, of which there must be at least 3. By default they are
@@ -104,41 +113,40 @@ def bootstrap(
     check_function("pipeline", pipeline, "a correlation")
     alpha = check_alpha(alpha)
     takes_list = isinstance(corr, Sequence)
-    corrs = as_correlations(corr, "corr")[0] if isinstance(corr, Sequence) else [corr]
-    recipes = [Recipe(one) for one in corrs]
-    resamplers = [Resampler(recipe, groups, block_length) for recipe in recipes]
+    corrs = _listed(corr)
+    all_samples = [Samples(one, groups, block_length) for one in corrs]
 
-    stretch = 1.0
+    ranges = Ranges(alpha)
     if not is_textbook(test):
-        for recipe in recipes:
-            check_scaled_counts(recipe.sample.sampling, None)
-        stretch = max(resampler.stretch(alpha) for resampler in resamplers)
+        for samples in all_samples:
+            check_scaled_counts(samples.recipe.sample.sampling, None)
+        stretch = max(samples.resampler.stretch(alpha) for samples in all_samples)
+        ranges = Ranges(alpha, stretch, is_biased=has_attributes(corrs[0]))
 
-    def analyse(correlations: list[Correlation]) -> Any:
+    def analyse(correlations: list[Pairwise]) -> Any:
         return _as_outcome(pipeline(correlations if takes_list else correlations[0]))
 
     def analyse_resample(draw_rng: np.random.Generator) -> Any:
         resampled = [
-            recipe.on_some(resampler.bootstrap(draw_rng))
-            for recipe, resampler in zip(recipes, resamplers, strict=True)
+            samples.on_some(samples.resampler.bootstrap(draw_rng)) for samples in all_samples
         ]
         return analyse(resampled)
 
-    original = analyse([recipe.corr for recipe in recipes])
+    original = analyse([samples.original for samples in all_samples])
 
     # One seed gives both passes the same resamples.
     seed = int(np.random.default_rng(rng).integers(2**63))
-    turned_constant = _variables_turned_constant(recipes, resamplers, n_draws, seed)
+    turned_constant = _variables_turned_constant(all_samples, n_draws, seed)
     n_degenerate = len(turned_constant)
     outcomes = Attempts(analyse_resample, n_draws, seed, "Resampling")
 
     result: EdgeStability | CommunityStability | ValueStability
     if isinstance(original, Network):
-        result = summarise_networks(original, outcomes, alpha, stretch, n_degenerate)
+        result = summarise_networks(original, outcomes, ranges, n_degenerate)
     elif isinstance(original, Partition):
         result = summarise_partitions(original, outcomes, n_degenerate)
     else:
-        result = summarise_values(original, outcomes, alpha, stretch, n_degenerate)
+        result = summarise_values(original, outcomes, ranges, n_degenerate)
 
     if n_degenerate:
         names = listed(sorted(set().union(*turned_constant), key=str))
@@ -148,19 +156,29 @@ def bootstrap(
     return result
 
 
+def _listed(corr: CorrelationLike | Sequence[Pairwise]) -> Sequence[CorrelationLike]:
+    """Give the matrices that are resampled, each on its own."""
+    if not isinstance(corr, Sequence):
+        return [corr]
+    if len(corr) and all(map(has_attributes, corr)):
+        return corr
+    return as_correlations(corr, "corr")[0]
+
+
 def _variables_turned_constant(
-    recipes: list[Recipe], resamplers: list[Resampler], n_draws: int, seed: int
+    all_samples: list[Samples], n_draws: int, seed: int
 ) -> list[set[Hashable]]:
     """Name the variables that vary in the data and not in a resample, for each one that has any.
 
     This is a pass of its own, as it must also count the resamples on which the analysis fails.
     """
-    vary_in_data = [_varies(recipe.rows) for recipe in recipes]
+    vary_in_data = [_varies(samples.recipe.rows) for samples in all_samples]
 
     def in_one_resample(draw_rng: np.random.Generator) -> set[Hashable]:
         names: set[Hashable] = set()
-        for recipe, resampler, varied in zip(recipes, resamplers, vary_in_data, strict=True):
-            still_varies = _varies(recipe.rows[:, resampler.bootstrap(draw_rng)])
+        for samples, varied in zip(all_samples, vary_in_data, strict=True):
+            recipe = samples.recipe
+            still_varies = _varies(recipe.rows[:, samples.resampler.bootstrap(draw_rng)])
             names.update(recipe.start.variables[varied & ~still_varies])
         return names
 

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from corrkit._checks.scaled_counts import check_scaled_counts
-from corrkit._core.correlation import Correlation, CorrelationLike
-from corrkit._core.recipe import Recipe
-from corrkit._core.resampling import Resampler, RowGroups
+from corrkit._core.correlation import CorrelationLike
+from corrkit._core.pairwise import Pairwise
+from corrkit._core.resampling import RowGroups
 from corrkit._core.result import Result
 from corrkit._runtime.arrays import Floats, Seed
 from corrkit._runtime.draws import DEGENERATE, draws
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import Test, check_function, check_number, is_textbook
 from corrkit.stability._halves import agreement_of_halves
+from corrkit.stability._samples import Samples
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,7 +106,7 @@ class CaseDropping(Result):
 
 def case_dropping(
     corr: CorrelationLike,
-    centrality: Callable[[Correlation], pd.Series | pd.DataFrame],
+    centrality: Callable[[Any], pd.Series | pd.DataFrame],
     *,
     shares: Iterable[float] | None = None,
     n_draws: int = 100,
@@ -124,8 +125,9 @@ def case_dropping(
 
     Parameters
     ----------
-    corr : Correlation
+    corr : Correlation, CanonicalCorrelation or CombinedCorrelation
         The correlations, with their rows. Any functions of `corrkit.estimate` are repeated too.
+        If nodes have several attributes, a sample is dropped from all the tables.
     centrality : callable
         A function from a correlation to a Series by node, or a table with several. It is called
         from several threads at once, and must give at least 3 nodes.
@@ -169,23 +171,22 @@ def case_dropping(
     """
     check_function("centrality", centrality, "a correlation")
     textbook = is_textbook(test)
-    recipe = Recipe(corr)
+    samples = Samples(corr, groups)
     if not textbook:
-        check_scaled_counts(recipe.sample.sampling, None)
-    resampler = Resampler(recipe, groups)
+        check_scaled_counts(samples.recipe.sample.sampling, None)
     generator = np.random.default_rng(rng)
     given_shares = _DEFAULT_SHARES if shares is None else shares
     sorted_shares = np.unique([check_number("A share", one, 0.001, 0.99) for one in given_shares])
-    original = _checked_centralities(centrality(recipe.corr), len(sorted_shares))
+    original = _checked_centralities(centrality(samples.original), len(sorted_shares))
     original_values = original.to_numpy(float)
 
-    def centralities(one: Correlation) -> Floats:
+    def centralities(one: Pairwise) -> Floats:
         return pd.DataFrame(centrality(one)).reindex(original.index).to_numpy(float)
 
     def correlate_subsample(share: float, draw_rng: np.random.Generator) -> Floats | str:
         """Give each centrality's correlation with the original, or the reason for a failure."""
         try:
-            subsample = recipe.on_some(resampler.subsample(1 - share, draw_rng))
+            subsample = samples.on_some(samples.resampler.subsample(1 - share, draw_rng))
             values = centralities(subsample)
         except DEGENERATE as error:
             return str(error)
@@ -205,7 +206,7 @@ def case_dropping(
 
     p_values = pd.Series(np.nan, original.columns, name="p")
     if not textbook:
-        p_values[:] = agreement_of_halves(centralities, recipe, resampler, n_draws, generator)
+        p_values[:] = agreement_of_halves(centralities, samples, n_draws, generator)
     return CaseDropping(correlations, len(errors), p_values)
 
 

@@ -13,14 +13,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from corrkit._core.correlation import Correlation
-from corrkit._core.recipe import Recipe
-from corrkit._core.resampling import Resampler
+from corrkit._core.pairwise import Pairwise
 from corrkit._inference.monte_carlo import share_reaching
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.draws import DEGENERATE, draws
 from corrkit._runtime.messages import warn
-from corrkit.nulls import Observed, as_null_model
+from corrkit.stability._samples import Samples
 
 _DrawRows: TypeAlias = Callable[[np.random.Generator], Floats]
 
@@ -29,9 +27,8 @@ _FEWEST_SPLITS = 19
 
 
 def agreement_of_halves(
-    centralities: Callable[[Correlation], Floats],
-    recipe: Recipe,
-    resampler: Resampler,
+    centralities: Callable[[Pairwise], Floats],
+    samples: Samples,
     n_splits: int,
     rng: np.random.Generator,
 ) -> Floats | float:
@@ -42,8 +39,8 @@ def agreement_of_halves(
         """Give the variances of the halves' sum and difference, or None if the analysis fails."""
         rows = draw_rows(draw_rng)
         try:
-            picks = resampler.halves(draw_rng)
-            halves = [recipe.on_rows(rows[:, picked], picked) for picked in picks]
+            picks = samples.resampler.halves(draw_rng)
+            halves = [samples.on_rows(rows, picked) for picked in picks]
             first, second = map(centralities, halves)
         except DEGENERATE:
             return None
@@ -54,13 +51,13 @@ def agreement_of_halves(
     def all_splits(draw_rows: _DrawRows) -> list[Floats | None]:
         return list(draws(partial(one_split, draw_rows), n_splits, rng, "Comparing halves"))
 
-    real_splits = [split for split in all_splits(lambda _: recipe.rows) if split is not None]
+    real_rows = samples.recipe.rows
+    real_splits = [split for split in all_splits(lambda _: real_rows) if split is not None]
     if len(real_splits) < _FEWEST_SPLITS:
         warn("The analysis fails on half of the rows, so no order of the nodes counts as stable.")
         return 1.0
 
-    observed = Observed(recipe, textbook=False, groups=resampler.codes)
-    draw_unrelated = as_null_model("independent").sampler(observed, rng)
+    draw_unrelated = samples.unrelated(rng)
     # Unrelated variables often give an empty network. Halves without centralities do not agree.
     no_agreement = np.zeros_like(real_splits[0])
     unrelated_splits = [

@@ -1,5 +1,6 @@
 """Sum up the networks, partitions or values of many resamples, as they arrive."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 
 from corrkit._core.network import Network
 from corrkit._core.partition import Partition, as_groups
-from corrkit._inference.monte_carlo import ranges, stretched_ranges
+from corrkit._inference.monte_carlo import ranges as percentile_ranges
+from corrkit._inference.monte_carlo import stretched_ranges, within_limits
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.config import require_memory
 from corrkit._runtime.draws import Attempts
@@ -21,15 +23,43 @@ _BYTES_PER_EDGE = 80
 _BYTES_PER_PAIR = 24
 # The weights of this many edges are made dense at a time.
 _EDGES_PER_BLOCK = 4096
+# The resamples of a biased estimate lie two biases from the truth: the data's and their own. Where
+# canonical correlations are near zero or near each other, they show only about half of the bias.
+_BIASES_UNDONE = 4
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """How the values of the resamples become a range. The defaults give plain percentiles."""
+
+    alpha: float
+    #: The factor by which a range is stretched about the median.
+    stretch: float = 1.0
+    #: Whether noise moves the estimates one way, as it raises a canonical correlation.
+    is_biased: bool = False
+
+    def of(self, resampled: Floats, original: Floats) -> Floats:
+        """Give two rows, low and high, from a row of values for each resample."""
+        ends = stretched_ranges(resampled, self.alpha, self.stretch)
+        if not self.is_biased:
+            return ends
+
+        # This is the bootstrap's estimate of the bias (Efron and Tibshirani 1993). It is too rough
+        # to move a range by, so one end stays where it was.
+        with np.errstate(invalid="ignore"):
+            bias = percentile_ranges(resampled, 1.0).mean(axis=0) - original
+        moved = ends - _BIASES_UNDONE * np.where(np.isfinite(bias), bias, 0.0)
+        moved = within_limits(moved, resampled)
+        return np.array([np.minimum(ends[0], moved[0]), np.maximum(ends[1], moved[1])])
 
 
 def summarise_networks(
-    original: Network, resampled: Attempts[Network], alpha: float, stretch: float, n_degenerate: int
+    original: Network, resampled: Attempts[Network], ranges: Ranges, n_degenerate: int
 ) -> EdgeStability:
     """Find how often each edge is present, and the range of its weight."""
     keys, weights = _weights_by_edge(original, resampled)
     n_draws = weights.shape[1] - 1
-    original_weights, low, high = _original_weights_and_ranges(weights, alpha, stretch)
+    original_weights, low, high = _original_weights_and_ranges(weights, ranges)
 
     # Stored entries are counted, since an edge can be present with a weight of 0.
     n_resamples_with_edge = np.diff(weights.indptr)
@@ -93,23 +123,23 @@ def _edge_keys(net: Network, nodes: pd.Index) -> Ints:
     return keys
 
 
-def _original_weights_and_ranges(weights: "csr_array", alpha: float, stretch: float) -> Floats:
+def _original_weights_and_ranges(weights: "csr_array", ranges: Ranges) -> Floats:
     """Give three rows: each edge's weight in the original, and the two ends of its range."""
     blocks = [np.empty((3, 0))]
     for start in range(0, weights.shape[0], _EDGES_PER_BLOCK):
         block = weights[start : start + _EDGES_PER_BLOCK].toarray()
-        low, high = _weight_ranges(block[:, 1:].T, alpha, stretch)
+        low, high = _weight_ranges(block[:, 1:].T, block[:, 0], ranges)
         blocks.append(np.array([block[:, 0], low, high]))
     return np.hstack(blocks)
 
 
-def _weight_ranges(weights: Floats, alpha: float, stretch: float) -> Floats:
+def _weight_ranges(weights: Floats, original: Floats, ranges: Ranges) -> Floats:
     """Give the range of each edge's weight, given a row of weights for each resample."""
-    percentiles = ranges(weights, alpha)
+    percentiles = percentile_ranges(weights, ranges.alpha)
     share_absent = (weights == 0).mean(axis=0)
     # The jump from absent to present is no sampling error of the weight, so it is not stretched.
-    is_often_absent = (percentiles == 0).any(axis=0) | (share_absent > alpha / 2)
-    return np.where(is_often_absent, percentiles, stretched_ranges(weights, alpha, stretch))
+    is_often_absent = (percentiles == 0).any(axis=0) | (share_absent > ranges.alpha / 2)
+    return np.where(is_often_absent, percentiles, ranges.of(weights, original))
 
 
 def summarise_partitions(
@@ -145,13 +175,12 @@ def summarise_partitions(
 def summarise_values(
     original: pd.Series,
     resampled: Attempts[pd.Series],
-    alpha: float,
-    stretch: float,
+    ranges: Ranges,
     n_degenerate: int,
 ) -> ValueStability:
     """Find the range of each value. One that a resample lacks is NaN there."""
     rows = [values.reindex(original.index).to_numpy(float) for values in resampled]
     draws = pd.DataFrame(rows, columns=original.index)
-    low, high = stretched_ranges(draws.to_numpy(), alpha, stretch)
+    low, high = ranges.of(draws.to_numpy(), original.to_numpy())
     table = pd.DataFrame({"value": original, "low": low, "high": high})
     return ValueStability(table, draws, resampled.n_failed, n_degenerate)
