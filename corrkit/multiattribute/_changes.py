@@ -76,7 +76,7 @@ class Group:
         """Give pairs × attributes × samples, with the first node's attributes first."""
         starts = self._order * self.roots.n_nodes
         rows = [self.members[nodes, None] + starts for nodes in (first, second)]
-        return self.sample.scores[np.hstack(rows)]
+        return self.sample.scores.take(np.hstack(rows), axis=0)
 
     def first_z(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
         """Give Fisher's z of each pair's first root, and its freedom; NaN if it has no test."""

@@ -51,6 +51,11 @@ class CanonicalDifference(Difference):
     upward bias of a canonical correlation, which is larger in the smaller group. The values
     themselves keep that bias, so choose pairs with `corrkit.networks.significant`.
 
+    The hypothesis is that a pair has the same canonical correlations in both groups, and the
+    evidence is the change in the first one. A change in which attributes carry the link, at the
+    same strength, goes unseen. For nodes that are not normal, a pair must also pass a test with
+    jackknife variances and one that permutes the groups.
+
     See Also
     --------
     canonical : The matrix of one group.

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client, LocalCluster
 
 import corrkit as ck
-from corrkit._engine import significance, source
+from corrkit._engine import device, significance, source
 from corrkit._engine.between import PairsBetween
 from corrkit._engine.ranking import ranking_for
 from corrkit._engine.strongest import top_pairs
@@ -77,6 +78,30 @@ def test_builders_between_layers_equal_brute_force(matrix, order):
         assert_edges(ck.networks.top(corr, 30, **options), expected.head(30))
         reaching = expected[expected.weight.abs() >= 0.4]
         assert_edges(ck.networks.threshold(corr, 0.4, **options), reaching)
+
+
+@pytest.mark.parametrize("order", LAYERS)
+@pytest.mark.parametrize("most_returned", [0, 1])
+def test_a_device_gives_the_same_edges(order, most_returned, monkeypatch):
+    monkeypatch.setattr(device, "SIDE", 8)
+    monkeypatch.setattr(device, "MOST_RETURNED", most_returned)
+    monkeypatch.setattr(source, "LARGEST_TILE", 4)
+    corr = ck.correlate(DATA)
+    with ck.config(device=np):
+        net = ck.networks.top(corr, 30, correction="bh", between=LAYERS[order])
+    assert_edges(net, every_pair_between(corr, LAYERS[order]).head(30))
+
+
+def test_a_cluster_gives_the_same_edges():
+    corr = ck.correlate(DATA)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+        ck.config(client=client),
+    ):
+        net = ck.networks.top(corr, 30, correction="bh", between=LAYERS["mixed"])
+    assert_edges(net, every_pair_between(corr, LAYERS["mixed"]).head(30))
 
 
 def test_a_fraction_is_of_the_pairs_between_layers():

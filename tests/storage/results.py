@@ -40,6 +40,10 @@ EXAMPLES = {name: call for name, call in CALLS.items() if not name.startswith(NO
     "cohort.whole": lambda c: ck.cohort({"a": c.data, "b": c.shaken(0)}, time_series=True),
     "simulate.blocks": lambda c: ck.simulate.blocks(20, 4, rng=0),
     "prepare.combine.whole": lambda c: ck.prepare.combine(c.layers),
+    "multiattribute.canonical.difference": lambda c: ck.difference(
+        c.result("multiattribute.canonical"),
+        ck.multiattribute.canonical({name: table[::2] for name, table in c.layers.items()}),
+    ),
     "spectrum.analyze.parts": lambda c: c.result("spectrum.analyze").split(),
     "graphical.lasso.partial": lambda c: c.result("graphical.lasso").partial,
     "stability.bootstrap.values": lambda c: ck.stability.bootstrap(

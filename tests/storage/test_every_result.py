@@ -47,7 +47,7 @@ def test_every_type_of_result_has_an_example(case):
     made = {type(example(case, name)) for name in EXAMPLES}
     # The others are bases, which no call returns.
     leaves = {cls for cls in result_types() if not cls.__subclasses__()}
-    assert leaves | {ck.Network, ck.Partition} <= made
+    assert leaves | {ck.Difference, ck.Network, ck.Partition} <= made
 
 
 def test_no_two_stored_types_share_a_name():

@@ -77,7 +77,9 @@ def _two_runs(rng):
 
 def _fisher_p(a, b):
     """Compare the two first roots as if they were plain correlations."""
-    z_a, z_b = (np.arctanh(tables.upper_triangle(corr.to_numpy())) for corr in (a, b))
+    roots = np.array([tables.upper_triangle(corr.to_numpy()) for corr in (a, b)])
+    # Sparse attributes can correlate perfectly in a small group.
+    z_a, z_b = np.arctanh(np.minimum(roots, 1 - 1e-16))
     error = np.sqrt(1 / (a.n_samples - 3) + 1 / (b.n_samples - 3))
     return np.nan_to_num(2 * stats.norm.sf(np.abs(z_a - z_b) / error), nan=1.0)
 
