@@ -276,6 +276,5 @@ CHECKS = [
         ("stability.case_dropping",),
         partial(_stable_noise, _of_table("metabolites", n_nodes=30)),
         power_normal=_stable_hubs,
-        textbook_is_invalid="It calls the centralities of normal noise stable.",
     ),
 ]
