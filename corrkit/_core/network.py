@@ -417,7 +417,8 @@ class Network(_HasEdges):
         """Which pairs could have been edges.
 
         A node has 0 if it could pair with any other, and −1 if with none, as a constant variable.
-        Between two tables, nodes with 1 pair only with those that have 2.
+        Nodes with 1 or more pair only with those that have another such number. It is that of
+        their table, or of their group if the network was built `between` groups.
         """
         return read_only(self._sides)
 

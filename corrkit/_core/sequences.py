@@ -89,6 +89,14 @@ class Correlations(Result, Sequence[Correlation]):
         return results
 
 
+def by_label(corrs: Any) -> Any:
+    """Give a cohort's correlations as a dictionary, and anything else as it is."""
+    if not isinstance(corrs, Correlations):
+        return corrs
+    check_unique(corrs.labels, "The labels of the cohort")
+    return dict(zip(corrs.labels, corrs, strict=True))
+
+
 def as_correlations(
     corrs: Iterable[CorrelationLike], name: str, variables: pd.Index | None = None
 ) -> tuple[list[Correlation], pd.Index]:

@@ -1,6 +1,6 @@
 """Line two correlation matrices up, to subtract them."""
 
-from dataclasses import replace
+from abc import ABC, abstractmethod
 from typing import Literal
 
 import numpy as np
@@ -10,13 +10,20 @@ from corrkit._checks.tables import check_unique
 from corrkit._core.contrast import Subtracted
 from corrkit._core.correlation import CorrelationLike, Estimated, as_pairwise
 from corrkit._core.difference import Contrast, Difference
-from corrkit._core.estimate import Estimate
-from corrkit._core.pairwise import Pairwise
 from corrkit._core.provenance import Step
+from corrkit._correlate.groups import check_one_kind, on_shared_variables, without_artefacts
 from corrkit._inference.sampling import Sampling
 from corrkit._runtime.arrays import Ints
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_choice, check_flag
+
+
+class OwnDifference(ABC):
+    """An estimate that is no plain correlation, and says how two of its kind are compared."""
+
+    @abstractmethod
+    def as_difference(self, contrast: Contrast, labels: pd.Index) -> Difference:
+        """Give a contrast of this estimate with another its own test, or refuse it."""
 
 
 def difference(
@@ -33,9 +40,12 @@ def difference(
 
     Parameters
     ----------
-    corr_a, corr_b : Correlation or CrossCorrelation
+    corr_a, corr_b : Correlation, CrossCorrelation or CanonicalCorrelation
         Correlations of one kind. They are aligned by variable, and a warning lists the variables
-        that only one has.
+        that only one has. Two results of `corrkit.multiattribute.canonical` need the same
+        attributes and independent groups. Every `test` then allows for their upward bias.
+        `corr_b` is the baseline, so a pair that only `corr_a` has is "gained" in the column
+        `change` of a network.
     paired : bool, default False
         Whether the two tables measure the same samples, as before and after a treatment. Rows are
         then matched by label, and a row that only one table has counts as an unpaired sample.
@@ -56,6 +66,7 @@ def difference(
     See Also
     --------
     corrkit.networks.significant : Keep the pairs that change beyond chance.
+    corrkit.compare.heterogeneity : Compare three groups or more.
     corrkit.compare.edges : Compare two groups of people, each with a matrix of their own.
 
     References
@@ -68,39 +79,32 @@ def difference(
     Examples
     --------
     >>> import corrkit as ck
-    >>> before = ck.correlate(ck.simulate.blocks(100, 2, 1, within=0.8, rng=0).data)
-    >>> after = ck.correlate(ck.simulate.blocks(100, 2, 2, rng=1).data)
-    >>> ck.networks.significant(ck.difference(before, after)).edges.round(2)
-      source target  weight    p    q   r_a  r_b
-    0     v0     v1    0.76  0.0  0.0  0.85  0.1
+    >>> controls = ck.correlate(ck.simulate.blocks(100, 2, 2, rng=1).data)
+    >>> cases = ck.correlate(ck.simulate.blocks(100, 2, 1, within=0.8, rng=0).data)
+    >>> ck.networks.significant(ck.difference(cases, controls)).edges.round(2)
+      source target  weight    p    q   r_a  r_b  change
+    0     v0     v1    0.76  0.0  0.0  0.85  0.1  gained
     """
     check_choice("test", test, ("jackknife", "fisher", "textbook"))
     if check_flag("paired", paired) and test != "jackknife":
         raise ValueError(f"test={test!r} is for independent groups; paired ones need 'jackknife'.")
     a = as_pairwise(corr_a)
     b = as_pairwise(corr_b)
-    if not isinstance(a, Estimated) or type(a) is not type(b):
+    is_plain = isinstance(a, Estimated)
+    if type(a) is not type(b) or not (is_plain or isinstance(a.estimate, OwnDifference)):
         raise TypeError(
             "corr_a and corr_b must both be a Correlation, or both a CrossCorrelation; got a "
-            f"{type(a).__name__} and a {type(b).__name__}."
+            f"{type(a).__name__} and a {type(b).__name__}. For nodes with several attributes, make "
+            "both with ck.multiattribute.canonical."
         )
-    both_have_rows = a.estimate.measurements is not None and b.estimate.measurements is not None
-    if both_have_rows and not a.estimate.is_same_kind(b.estimate):
-        raise ValueError(
-            f"corr_a and corr_b must be of one kind; got {a.method} and {b.method}. Give "
-            "ck.correlate the same method for both."
-        )
-    scales = [own.scale for corr in (a, b) if (own := corr.estimate.sampling.counts) is not None]
-    if len(set(scales)) > 1:
-        raise ValueError(
-            f"corr_a and corr_b must be on one scale; got {scales[0]} and {scales[1]} abundances. "
-            "Give ck.correlate the same scale for both: 'linear' for cells, or 'log' for taxa."
-        )
+    groups = {"corr_a": a, "corr_b": b}
+    if is_plain:
+        check_one_kind(groups)
 
-    labels, (first, second) = _on_shared_variables(a, b)
+    labels, (first, second) = on_shared_variables(groups)
     if test == "textbook":
-        first = _without_artefacts(first)
-        second = _without_artefacts(second)
+        first = without_artefacts(first)
+        second = without_artefacts(second)
     matches = _match_samples(first.sampling.labels, second.sampling.labels) if paired else None
     n_samples = None
     if first.n_samples and second.n_samples:
@@ -121,41 +125,9 @@ def difference(
         jackknife=test == "jackknife",
         matches=matches,
     )
+    if isinstance(first, OwnDifference):
+        return first.as_difference(contrast, labels[0])
     return Difference(contrast, *labels)
-
-
-def _on_shared_variables(a: Pairwise, b: Pairwise) -> tuple[list[pd.Index], list[Estimate]]:
-    """Give the shared labels of each table, in the order of `a`, and both estimates on those."""
-    shared = [a.row_labels[a.row_labels.isin(b.row_labels)]]
-    if a.split is not None:
-        shared.append(a.column_labels[a.column_labels.isin(b.column_labels)])
-    if not all(len(labels) for labels in shared):
-        raise ValueError(
-            "corr_a and corr_b are aligned by variable, and share none: corr_a has "
-            f"{listed(a.variables, 3)}, and corr_b has {listed(b.variables, 3)}."
-        )
-
-    estimates = []
-    left_out = []
-    for name, corr in (("corr_a", a), ("corr_b", b)):
-        members = corr.row_labels.get_indexer(shared[0])
-        if corr.split is not None:
-            members = np.append(members, corr.split + corr.column_labels.get_indexer(shared[1]))
-        is_whole = np.array_equal(members, np.arange(len(corr.variables)))
-        estimates.append(corr.estimate if is_whole else corr.estimate.take(members))
-        extra = corr.variables.delete(members)
-        if len(extra):
-            left_out.append(f"from {name}, {listed(extra)}")
-    if left_out:
-        warn(f"Kept the variables that both matrices have. Left out {'; '.join(left_out)}.")
-    return shared, estimates
-
-
-def _without_artefacts(estimate: Estimate) -> Estimate:
-    """Forget that the rows are scaled counts, as the textbook does."""
-    if estimate.sampling.artefacts is None:
-        return estimate
-    return replace(estimate, sampling=replace(estimate.sampling, artefacts=None))
 
 
 def _match_samples(a: pd.Index | None, b: pd.Index | None) -> tuple[Ints, Ints]:

@@ -11,6 +11,7 @@ from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation
 from corrkit._core.provenance import Provenance, Step
 from corrkit._core.rows import rows_behind
+from corrkit._core.sequences import by_label
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.storable import parts_of
@@ -117,7 +118,7 @@ def consensus(
 
     Parameters
     ----------
-    corrs : dict or list of Correlation
+    corrs : dict or list of Correlation, or Cohort
         Two or more cohorts under their names, of one kind and with their rows. A list is numbered
         from 0. Genes are matched by label, and a warning names those that some cohort lacks.
     power : float, optional
@@ -227,6 +228,7 @@ def _named(
     corrs: Mapping[Hashable, CorrelationLike] | Sequence[CorrelationLike],
 ) -> dict[Hashable, Correlation]:
     """Check that these are several correlations of one kind, and give each a name."""
+    corrs = by_label(corrs)
     if isinstance(corrs, list | tuple):
         corrs = dict(enumerate(corrs))
     if not isinstance(corrs, Mapping):

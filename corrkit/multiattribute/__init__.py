@@ -8,11 +8,13 @@ of samples × nodes; samples and nodes are matched by label. For one attribute a
 from corrkit.multiattribute._canonical import CanonicalCorrelation, canonical
 from corrkit.multiattribute._classes import Classes, classify
 from corrkit.multiattribute._combined import CombinedCorrelation, combined
+from corrkit.multiattribute._difference import CanonicalDifference
 from corrkit.multiattribute._homogeneous import homogeneous
 from corrkit.multiattribute._theory import equicorrelated, power, two_attributes
 
 __all__ = [
     "CanonicalCorrelation",
+    "CanonicalDifference",
     "Classes",
     "CombinedCorrelation",
     "canonical",

@@ -25,7 +25,7 @@ _VARIABLES_EXAMINED = 100
 _SAMPLES_EXAMINED = 500
 
 
-def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
+def advise_method(corr: Pairwise, pairs: Pairs, test: PairTest, alpha: float) -> None:
     """Warn of raw counts, or if Spearman's correlation would clearly find more of some pairs."""
     estimate = corr.estimate
     kind = estimate.kind
@@ -40,7 +40,7 @@ def advise_ranks(corr: Pairwise, test: PairTest, alpha: float) -> None:
         return
     if test.rough is test or not kind.linear or kind.ranked or estimate.sampling.adjustment:
         return
-    first, second, values = _some_defined_pairs(corr.pairs())
+    first, second, values = _some_defined_pairs(pairs)
     if len(values) <= _FEWEST_GAINED:
         return
 
@@ -75,7 +75,7 @@ def _some_defined_pairs(pairs: Pairs) -> tuple[Ints, Ints, Floats]:
     rng = np.random.default_rng(0)
     cells = rng.choice(n_cells, min(_MOST_PAIRS, pairs.count), replace=False)
     first, second = np.divmod(cells, len(pairs.columns))
-    second += pairs.columns.start
+    first, second = pairs.among(first, second + pairs.columns.start)
 
     values = pairs.source.values(first, second)
     is_defined = (first != second) & ~np.isnan(values)

@@ -1,6 +1,5 @@
 """From chosen pairs to a network."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,28 +9,7 @@ from corrkit._core.estimate import EdgeLabeller
 from corrkit._core.network import Corrected, Metric, Network
 from corrkit._core.pairwise import Pairwise
 from corrkit._engine.ranking import By
-from corrkit._engine.significance import CORRECTIONS, Correction, adjusted
-from corrkit._inference.derived import PValues
 from corrkit._runtime.arrays import Floats, Ints
-from corrkit._runtime.options import check_choice
-
-
-def tester(corr: Pairwise, correction: Correction | None) -> Callable[[Ints], dict[str, Floats]]:
-    """Give a function from the keys of pairs to their columns `p` and `q`, if those are wanted.
-
-    The test is set up here, before any sweep, so that a matrix that has none is refused at once.
-    """
-    if correction is None:
-        return lambda keys: {}
-    check_choice("correction", correction, CORRECTIONS)
-    pairs = corr.pairs()
-    test = corr.pair_test()
-
-    def test_columns(keys: Ints) -> dict[str, Floats]:
-        p = corr.pairs(PValues(pairs.source, test)).values(keys)
-        return {"p": p, "q": adjusted(pairs, test, p, correction)}
-
-    return test_columns
 
 
 def network_of(

@@ -13,6 +13,7 @@ from corrkit._core.difference import Comparison, comparison_test
 from corrkit._core.estimate import EdgeLabeller, Estimate, Labels
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.provenance import Step
+from corrkit._core.sequences import Correlations, by_label
 from corrkit._correlate.groups import check_one_kind, on_shared_variables, without_artefacts
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
@@ -121,7 +122,7 @@ class Heterogeneity(Comparison):
 
 
 def heterogeneity(
-    corrs: Mapping[Any, CorrelationLike],
+    corrs: Mapping[Any, CorrelationLike] | Correlations,
     *,
     test: Literal["jackknife", "fisher", "textbook"] = "jackknife",
 ) -> Heterogeneity:
@@ -133,7 +134,7 @@ def heterogeneity(
 
     Parameters
     ----------
-    corrs : dict of Correlation or of CrossCorrelation
+    corrs : dict of Correlation or of CrossCorrelation, or Cohort
         The correlations of two or more groups, by the name of the group. They must be of one kind,
         and no sample or subject may be in two groups. They are aligned by variable, and a warning
         lists the variables that some lack. Each keeps its covariates, subjects and time series.
@@ -211,13 +212,13 @@ def heterogeneity(
     return Heterogeneity(estimate, *labels)
 
 
-def _by_name(corrs: Mapping[Any, CorrelationLike]) -> dict[str, Pairwise]:
+def _by_name(corrs: Mapping[Any, CorrelationLike] | Correlations) -> dict[str, Pairwise]:
     """Check the groups, and give their matrices by names that can head a column."""
+    corrs = by_label(corrs)
     if not isinstance(corrs, Mapping):
         raise TypeError(
             f"corrs must be a dictionary with a correlation for each group; got a "
-            f"{type(corrs).__name__}. Use {{name: ck.correlate(rows) for name, rows in "
-            "data.groupby(groups)}."
+            f"{type(corrs).__name__}. Use ck.cohort(data, by=groups, time_series=False)."
         )
     if len(corrs) < 2:
         raise ValueError(f"corrs must have at least two groups to compare; got {len(corrs)}.")

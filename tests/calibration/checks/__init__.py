@@ -14,7 +14,7 @@ SUBJECTS = {
     "Bulk RNA-seq": ["bulk"],
     "Covariates, subjects and time": ["rows"],
     "Differences and intervals": ["differences", "heterogeneity"],
-    "Layers and attributes": ["between", "multiattribute"],
+    "Layers and attributes": ["between", "layers", "multiattribute", "canonical_uses"],
     "Modules and pathways": ["coexpression", "traits", "enrichment"],
     "Sparse models and communities": ["graphical", "communities"],
     "Groups of people": ["groups", "cell_types"],
