@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from corrkit._checks.items import with_ordered_levels
+from corrkit._checks.subjects import subject_codes
 from corrkit._checks.tables import TableLike, as_table, check_unique
 from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import to_unit_diagonal
@@ -286,7 +287,7 @@ class Cohort(Correlations):
 
 def cohort(
     data: pd.DataFrame | Iterable[TableLike] | Mapping[Any, TableLike],
-    by: Hashable | list[Hashable] = None,
+    by: Hashable | list[Hashable] | pd.Series = None,
     *,
     prepare: Callable[[Any], TableLike] | None = None,
     **correlate_options: Any,
@@ -301,9 +302,10 @@ def cohort(
     data : list or dict of tables, or DataFrame
         A list or dictionary of tables, each times × regions, as nilearn's maskers give. Or one long
         table, with `by`. Regions are matched by label, and one that a run lacks is an error.
-    by : label or list of labels, optional
+    by : label, list of labels or Series, optional
         For one long table, the columns or index levels that say whose each row is. Any other column
-        counts as a region, so move a column of times into the index.
+        counts as a region, so move a column of times into the index. A Series by row label also
+        divides a table of independent samples into groups; pass ``time_series=False`` with it.
     prepare : callable, optional
         A function to apply to each table first, such as `corrkit.prepare.clean_signals`.
     **correlate_options : dict
@@ -332,9 +334,16 @@ def cohort(
         raise TypeError(
             "Give one long table and by=, or a list or dictionary of tables without it."
         )
-    names = by if isinstance(by, list) else [by]
+    if isinstance(by, pd.Series):
+        names = [by.name]
+    else:
+        names = by if isinstance(by, list) else [by]
     runs: Mapping[Any, TableLike]
-    if isinstance(data, pd.DataFrame):
+    if isinstance(data, pd.DataFrame) and isinstance(by, pd.Series):
+        # This refuses a Series that lacks some of the rows.
+        subject_codes(by, data.index, "by")
+        runs = dict(list(data.groupby(by, sort=False, observed=True)))
+    elif isinstance(data, pd.DataFrame):
         runs = _split_into_runs(data, names)
     elif isinstance(data, Mapping):
         runs = data

@@ -142,3 +142,18 @@ def test_the_display_gives_the_size_and_the_first_people(people):
 def test_a_column_of_times_is_named():
     with pytest.warns(ck.DataWarning, match="'seconds' rises evenly"):
         ck.cohort([run_of(0).assign(seconds=np.arange(80) * 0.72)])
+
+
+def test_a_series_divides_a_table_into_groups_for_the_calls_that_compare_them():
+    data = ck.simulate.blocks(150, 40, 2, within=0.7, rng=0).data
+    subtype = pd.Series(np.resize(["b", "a", "c"], 150), name="subtype").iloc[::-1]
+    groups = ck.cohort(data, by=subtype, time_series=False)
+    by_hand = {name: ck.correlate(data[subtype.sort_index() == name]) for name in "bac"}
+    assert (groups.labels.name, groups.labels.tolist()) == ("subtype", ["b", "a", "c"])
+
+    expected = ck.compare.heterogeneity(by_hand).p_values()
+    assert ck.compare.heterogeneity(groups).p_values().equals(expected)
+    shared = ck.coexpression.consensus(groups, power=6, min_size=10)
+    assert shared.labels.equals(ck.coexpression.consensus(by_hand, power=6, min_size=10).labels)
+    with pytest.raises(ValueError, match="Every row needs a value of by"):
+        ck.cohort(data, by=subtype.iloc[1:])
