@@ -334,14 +334,12 @@ def cohort(
         raise TypeError(
             "Give one long table and by=, or a list or dictionary of tables without it."
         )
-    if isinstance(by, pd.Series):
-        names = [by.name]
-    else:
-        names = by if isinstance(by, list) else [by]
+    names: list[Any] = by if isinstance(by, list) else [by]
     runs: Mapping[Any, TableLike]
     if isinstance(data, pd.DataFrame) and isinstance(by, pd.Series):
         # This refuses a Series that lacks some of the rows.
         subject_codes(by, data.index, "by")
+        names = [by.name]
         runs = dict(list(data.groupby(by, sort=False, observed=True)))
     elif isinstance(data, pd.DataFrame):
         runs = _split_into_runs(data, names)

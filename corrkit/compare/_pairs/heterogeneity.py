@@ -183,8 +183,9 @@ def heterogeneity(
     0     v0     v1    0.76  0.0  0.0  0.85  0.1  0.63       a      b
     """
     check_choice("test", test, ("jackknife", "fisher", "textbook"))
-    matrices = _by_name(corrs)
-    as_called = {f"corrs[{quoted(name)}]": matrices[str(name)] for name in corrs}
+    groups = by_label(corrs)
+    matrices = _by_name(groups)
+    as_called = {f"corrs[{quoted(name)}]": matrices[str(name)] for name in groups}
     check_one_kind(as_called)
     labels, estimates = on_shared_variables(as_called)
     if test == "textbook":
@@ -212,9 +213,8 @@ def heterogeneity(
     return Heterogeneity(estimate, *labels)
 
 
-def _by_name(corrs: Mapping[Any, CorrelationLike] | Correlations) -> dict[str, Pairwise]:
+def _by_name(corrs: Mapping[Any, CorrelationLike]) -> dict[str, Pairwise]:
     """Check the groups, and give their matrices by names that can head a column."""
-    corrs = by_label(corrs)
     if not isinstance(corrs, Mapping):
         raise TypeError(
             f"corrs must be a dictionary with a correlation for each group; got a "
