@@ -23,6 +23,9 @@ _MOST_LENIENCE = 1.5
 _LEAST_LENIENCE = 1.25
 #: The power is 1 plus this over the size of the smallest group, between those limits.
 _LENIENT_SAMPLES = 7.5
+# From this many samples in every group, the jackknife's variances are steady enough that the veto
+# is needed only against outliers, and can be at its most lenient.
+_STEADY_SAMPLES = 40
 # Welch's degrees of freedom allow for variances that come out too small by chance. The floor at the
 # textbook variance removes most of those, so independent rows get this many times the degrees.
 # This and the lenience were set on random splits of real tables, and the calibration suite checks
@@ -138,8 +141,7 @@ class JackknifeTest(FisherZTest):
             self._lenience = _MOST_LENIENCE
         else:
             self._freedom = _FREEDOM_OF_FLOOR
-            lenience = 1 + _LENIENT_SAMPLES / min(sample.n_samples for sample in samples)
-            self._lenience = min(max(lenience, _LEAST_LENIENCE), _MOST_LENIENCE)
+            self._lenience = _lenience_for(min(sample.n_samples for sample in samples))
 
     @property
     def rough(self) -> PairTest:
@@ -192,6 +194,13 @@ class JackknifeTest(FisherZTest):
             [group.variance for group in groups],
             [self._freedom * group.df for group in groups],
         )
+
+
+def _lenience_for(n_samples: int) -> float:
+    """Give the power of the veto's p-value, for independent rows and this smallest group."""
+    if n_samples >= _STEADY_SAMPLES:
+        return _MOST_LENIENCE
+    return min(max(1 + _LENIENT_SAMPLES / n_samples, _LEAST_LENIENCE), _MOST_LENIENCE)
 
 
 class AnyTwoTest(PairTest):

@@ -22,6 +22,8 @@ _ROUNDING = 1e-9
 # A sample that lacks its long tail also understates its skewness, and the shift is measured from a
 # mean that it has pulled along. With this margin the test held on skewed eigengenes.
 _SKEW_MARGIN = 3
+# So many standard errors of the skewness are ignored, which leaves normal data their power.
+_CHANCE_SKEW = 1.5
 
 
 class LevelTests(NamedTuple):
@@ -203,8 +205,7 @@ class _Model:
         spreads[spreads == 0] = np.inf
         standardised = self._residuals / spreads
         skewness = np.mean(np.square(standardised) * standardised, axis=0)
-        # Taking off its standard error for normal data leaves those nearly all their power.
-        by_chance = np.sqrt(6 / n_samples)
+        by_chance = _CHANCE_SKEW * np.sqrt(6 / n_samples)
         skewness -= np.clip(skewness, -by_chance, by_chance)
         shortfall = np.maximum(-skewness * self._shifts / spreads, 0)
         return np.asarray(1 + _SKEW_MARGIN * shortfall)

@@ -24,7 +24,7 @@ def shared_genes(first: Correlation, second: Correlation) -> pd.Index:
             f"one has {listed(first_genes, 3)}, the other {listed(second_genes, 3)}."
         )
 
-    _warn_of_shared_samples(table_behind(first).index, table_behind(second).index)
+    warn_of_shared_samples(first, second)
     if not is_shared.all():
         warn(f"Left out, as absent or flat in one cohort: {listed(first_genes[~is_shared], 5)}.")
     return genes
@@ -44,7 +44,10 @@ def weakest(by_cohort: Floats) -> Floats:
     return np.asarray(np.maximum(lowest, 0) + np.minimum(highest, 0))
 
 
-def _warn_of_shared_samples(first: pd.Index, second: pd.Index) -> None:
+def warn_of_shared_samples(first_corr: Correlation, second_corr: Correlation) -> None:
+    """Name the samples that two cohorts have in common, which no comparison of them allows."""
+    first = table_behind(first_corr).index
+    second = table_behind(second_corr).index
     # Rows that are merely numbered from 0 say nothing about whose they are.
     if first.equals(pd.RangeIndex(len(first))):
         return

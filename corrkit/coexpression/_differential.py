@@ -115,8 +115,8 @@ def differential(
             rows.append(_root_mean_squares(in_a, in_b))
         return np.array(rows)
 
-    subjects_a = _rows_by_subject(corrs[0])
-    subjects_b = [rows + n_samples_a for rows in _rows_by_subject(corrs[1])]
+    subjects_a = _rows_by_subject(corrs[0], scores_a.columns)
+    subjects_b = [rows + n_samples_a for rows in _rows_by_subject(corrs[1], scores_b.columns)]
     subjects = subjects_a + subjects_b
 
     def permuted_distances(generator: np.random.Generator) -> Floats:
@@ -187,13 +187,10 @@ def _module_sizes(labels: pd.Series) -> pd.Series:
     return sizes
 
 
-def _rows_by_subject(corr: Correlation) -> list[Ints]:
-    """List the rows that must change groups together, among those that have any value."""
-    is_filled = table_behind(corr).notna().any(axis=1).to_numpy()
-    subjects = rows_behind(corr).sampling.subjects
-    if subjects is None:
-        subjects = np.arange(len(is_filled))
-    subjects = subjects[is_filled]
+def _rows_by_subject(corr: Correlation, used_rows: pd.Index) -> list[Ints]:
+    """List the places among the `used_rows` that must change groups together."""
+    declared = rows_behind(corr).sampling.subjects
+    subjects = used_rows.to_numpy() if declared is None else declared[used_rows]
     return [np.flatnonzero(subjects == subject) for subject in np.unique(subjects)]
 
 
@@ -215,13 +212,17 @@ def _noise_from_covariates(corrs: Sequence[Correlation]) -> float:
 
 
 def _standard_scores(corr: Correlation, genes: pd.Index) -> pd.DataFrame:
-    """Standardise some genes within one group. They are in rows, and keep their holes."""
+    """Standardise some genes within one group. They are in rows, and keep their holes.
+
+    The columns are the positions of the samples that have any of these genes.
+    """
     vectors = unit_vectors(corr, genes)
-    present = table_behind(corr)[genes].dropna(how="all").notna().to_numpy().T
+    filled = table_behind(corr)[genes].reset_index(drop=True).dropna(how="all")
+    present = filled.notna().to_numpy().T
     n_present = present.sum(axis=1, keepdims=True)
     # A centred vector of length √(n − 1) has a standard deviation of 1.
     scores = np.where(present, vectors, np.nan) * np.sqrt(n_present - 1)
-    return pd.DataFrame(scores, genes)
+    return pd.DataFrame(scores, genes, filled.index)
 
 
 def _robust_scores(corrs: Sequence[Correlation], shared: pd.Index) -> list[pd.DataFrame]:
@@ -236,13 +237,14 @@ def _robust_scores(corrs: Sequence[Correlation], shared: pd.Index) -> list[pd.Da
     tables = []
     for corr in corrs:
         varying = corr.variables[corr.defined()].intersection(measured, sort=False)
-        scores = _standard_scores(corr, varying).to_numpy()
+        standard = _standard_scores(corr, varying)
+        scores = standard.to_numpy()
         deviations = scores - np.nanmedian(scores, axis=1, keepdims=True)
         at_median = np.abs(deviations) < _ROUNDING
         deviations[at_median] = 0.0
         # Without the values at the median itself, which in a sparse gene are most of them.
         spreads = np.nanmedian(np.where(at_median, np.nan, np.abs(deviations)), axis=1)
-        tables.append(pd.DataFrame(deviations / spreads[:, None], varying))
+        tables.append(pd.DataFrame(deviations / spreads[:, None], varying, standard.columns))
 
         is_nearly_flat = at_median.mean(axis=1) > 0.5
         kept = kept.union(varying[is_nearly_flat], sort=False)

@@ -44,8 +44,7 @@ class Evidence:
     def __init__(self, sample: Estimate, n_genes: int, min_size: int) -> None:
         self._sample = sample
         self._n_genes = n_genes
-        # As large as WGCNA's core, so that a few probes of one gene do not make a module.
-        self._least_core = max(min_size // 3, 1)
+        self._min_size = min_size
 
     def table(self, labels: Ints) -> pd.DataFrame:
         """Give each module's `hub` by position, its members' median `r` with that, and its `p`."""
@@ -112,14 +111,16 @@ class Evidence:
         defined = ~np.isnan(r)
         p = test.p(first[defined], second[defined], r[defined])
         typical_r = float(np.median(np.abs(np.nan_to_num(r))))
-        return _HubTest(hub, typical_r, self._p_of_hub(p))
+        # As large as WGCNA's core, so that a few probes of one gene do not make a module.
+        least_core = max(min(self._min_size, len(members)) // 3, 1)
+        return _HubTest(hub, typical_r, self._p_of_hub(p, least_core))
 
-    def _p_of_hub(self, p_values: Floats) -> float:
+    def _p_of_hub(self, p_values: Floats, least_core: int) -> float:
         """Bound the chance that any gene has partners as good as these, if all are unrelated."""
         from scipy.special import bdtrc
 
         partners = np.sort(p_values[p_values < _WEAKEST_PARTNER])
-        counts = np.arange(self._least_core, len(partners) + 1)
+        counts = np.arange(least_core, len(partners) + 1)
         levels = _ALLOWANCE * partners[counts - 1]
         # Given the hub, the tests of the other genes are independent, so the number that reach a
         # level is binomial.

@@ -6,6 +6,7 @@ from corrkit._runtime.arrays import Floats
 
 # The default of R's `impute.knn`, by which WGCNA fills holes before it takes an eigengene.
 _N_NEIGHBOURS = 10
+_DISTANCES_AT_ONCE = 2**18
 
 
 def filled_from_neighbours(rows: Floats) -> Floats:
@@ -23,16 +24,21 @@ def filled_from_neighbours(rows: Floats) -> Floats:
     level = np.nanmean(rows / scale)
     values = np.where(is_hole, 0, rows / scale - level)
 
-    # The mean of (x − y)² = x² + y² − 2xy, over the samples that both genes have.
-    squares = values**2
-    sums = squares[with_holes] @ present.T + present[with_holes] @ squares.T
-    sums -= 2 * values[with_holes] @ values.T
-    n_shared = present[with_holes] @ present.T
-    distances = np.where(n_shared > 0, sums / np.maximum(n_shared, 1), np.inf)
-    distances[np.arange(len(with_holes)), with_holes] = np.inf
-
     n_neighbours = min(_N_NEIGHBOURS, len(rows) - 1)
-    neighbours = np.argpartition(distances, n_neighbours - 1, axis=1)[:, :n_neighbours]
+    neighbours = np.empty((len(with_holes), n_neighbours), np.int64)
+    squares = values**2
+    step = max(_DISTANCES_AT_ONCE // len(rows), 1)
+    for start in range(0, len(with_holes), step):
+        batch = with_holes[start : start + step]
+        # The mean of (x − y)² = x² + y² − 2xy, over the samples that both genes have.
+        sums = squares[batch] @ present.T + present[batch] @ squares.T
+        sums -= 2 * values[batch] @ values.T
+        n_shared = present[batch] @ present.T
+        distances = np.where(n_shared > 0, sums / np.maximum(n_shared, 1), np.inf)
+        distances[np.arange(len(batch)), batch] = np.inf
+        nearest_first = np.argpartition(distances, n_neighbours - 1, axis=1)
+        neighbours[start : start + step] = nearest_first[:, :n_neighbours]
+
     genes, samples = np.nonzero(is_hole[with_holes])
     donors = (neighbours[genes], samples[:, None])
     with np.errstate(invalid="ignore"):

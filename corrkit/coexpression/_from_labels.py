@@ -1,6 +1,7 @@
 """Modules that were found elsewhere."""
 
 from collections.abc import Hashable
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,9 @@ from corrkit._runtime.options import check_flag
 from corrkit.coexpression._adjacency import Adjacency, check_adjacency, check_power
 from corrkit.coexpression._modules import Modules, described_modules
 from corrkit.coexpression._names import GREY, named_colours
+from corrkit.coexpression._settings import Settings
 
-_NO_MODULE = ("0", GREY, "gray", "")
+_NO_MODULE = ("0", "-1", GREY, "gray", "")
 _FEWEST_GENES = 2
 
 
@@ -40,8 +42,8 @@ def from_labels(
         The correlations, with their rows. For `preservation`, these are the reference cohort's.
     labels : Series, dict or Partition
         The module of each gene, by the gene's label: numbers, colours or any names. A gene is in no
-        module if it has 0, ``"grey"`` or a missing value, is not listed, or is constant. A warning
-        names the members that `corr` lacks, and the modules that keep fewer than two genes.
+        module if it has 0, −1, ``"grey"`` or a missing value, is not listed, or is constant. A
+        warning names the members that `corr` lacks, and the modules that keep under two genes.
     power : float, optional
         What links are raised to, from 1 to 50. It matters only to networks and overlaps. By default
         it is R's 6, or 12 for signed links.
@@ -79,6 +81,8 @@ def from_labels(
         power = 12 if adjacency == "signed" else 6
     check_power(power)
 
+    if isinstance(labels, Modules):
+        labels = labels.labels.map(labels.names)
     members = _members(as_labels(labels), corr.variables)
     measured = members[members.index.isin(corr.variables[corr.defined()])]
     sizes = measured.value_counts(sort=False)
@@ -94,6 +98,11 @@ def from_labels(
     names = _in_order(sizes)
     groups = pd.Index(names).get_indexer(pd.Index(measured.reindex(corr.variables)))
     keeps_numbers = names == list(range(1, len(names) + 1))
+    if not keeps_numbers and all(isinstance(name, Integral) for name in names):
+        warn(
+            f"The labels {listed(names)} have gaps, so the modules are numbered from 1 to "
+            f"{len(names)}. The result's .names has the label behind each number."
+        )
     return described_modules(
         corr,
         groups.astype(np.int64),
@@ -101,7 +110,7 @@ def from_labels(
         power=power,
         adjacency=adjacency,
         keep_signs=keep_signs,
-        min_size=int(sizes.min()),
+        min_size=Settings.min_size,
         names=None if keeps_numbers else [str(name) for name in names],
     )
 

@@ -9,7 +9,7 @@ from corrkit._core.result import Result
 from corrkit._core.rows import rows_behind, table_behind
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._kinds.methods import Method
-from corrkit._runtime.messages import counted, listed, quoted, silenced
+from corrkit._runtime.messages import counted, listed, quoted
 from corrkit._runtime.options import Test
 from corrkit.coexpression._modules import Modules
 from corrkit.coexpression._trait_inputs import (
@@ -233,9 +233,7 @@ def _test_genes(own: CohortInputs, method: Method | None, test: Test) -> pd.Data
             "Test one level against the rest, as in gene_significance(found, trait == level)."
         )
     if tests.several_levels:
-        # The correlations refuse rows that are repeated measures or times and were not declared.
-        with silenced():
-            tests.correlations()
+        tests.check_rows()
         table = tests.omnibus()
     else:
         table = tests.correlations()

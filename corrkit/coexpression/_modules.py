@@ -16,13 +16,13 @@ from corrkit._core.provenance import Provenance
 from corrkit._core.rows import rows_behind
 from corrkit._runtime.arrays import Floats, Ints, read_only
 from corrkit._runtime.config import require_memory
-from corrkit._runtime.messages import counted, listed
+from corrkit._runtime.messages import counted
 from corrkit._runtime.options import check_count
 from corrkit._runtime.storable import storable
 from corrkit.coexpression._adjacency import Adjacency
 from corrkit.coexpression._eigengenes import expression_of
 from corrkit.coexpression._evidence import Evidence
-from corrkit.coexpression._names import GREY, colour_names, named_colours
+from corrkit.coexpression._names import GREY, colours_of, module_number
 from corrkit.coexpression._overlap import overlap_matrix
 from corrkit.coexpression._power import PowerScan
 
@@ -107,7 +107,11 @@ class Modules(Partition):
 
     @property
     def eigengenes(self) -> pd.DataFrame:
-        """Each module's first principal component, by sample, of length 1 and along its mean."""
+        """Each module's first principal component, by sample, of length 1.
+
+        It points along the mean of the module's genes; in a later cohort of a consensus, it points
+        as in the first. As in R, a hole is filled from the ten genes with the nearest values.
+        """
         samples = rows_behind(self._corr).sampling.labels
         assert samples is not None
         return pd.DataFrame(self._eigengenes, samples.copy(), self._module_index(), copy=True)
@@ -129,9 +133,7 @@ class Modules(Partition):
     @property
     def colors(self) -> pd.Series:
         """Each gene's module as one of R's colours, such as "turquoise", with "grey" for none."""
-        names = self._names
-        if names is None or not set(names) <= set(named_colours().index):
-            names = colour_names(self.n_communities)
+        names = colours_of(self.names.tolist())
         return pd.Series(np.array([*names, GREY])[self._groups], self.variables, name="color")
 
     @property
@@ -319,17 +321,7 @@ class Modules(Partition):
         int
             The module's number.
         """
-        if not isinstance(module, str):
-            if not 1 <= check_count("module", module) <= self.n_communities:
-                raise ValueError(f"module must be from 1 to {self.n_communities}; got {module}.")
-            return int(module)
-        names = self.names.tolist()
-        if module in names:
-            return names.index(module) + 1
-        groups = self._groups[(self.colors == module).to_numpy() & (self._groups >= 0)]
-        if not len(groups):
-            raise ValueError(f"module must be one of {listed(names)}; got {module!r}.")
-        return int(groups[0]) + 1
+        return module_number(module, self.names.tolist())
 
     def with_names(self, table: pd.DataFrame, modules: ArrayLike, place: int = 0) -> pd.DataFrame:
         """Add the column `module_name` to a table, if the modules have more than their numbers.

@@ -9,10 +9,11 @@ from corrkit._core.rows import rows_behind
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.monte_carlo import share_reaching
 from corrkit._runtime.arrays import Floats, Ints, Seed
+from corrkit._runtime.config import require_memory, settings
 from corrkit._runtime.draws import draws
 from corrkit._runtime.messages import listed, warn
 from corrkit._runtime.options import check_count
-from corrkit.coexpression._cohorts import FEWEST_GENES, shared_genes
+from corrkit.coexpression._cohorts import FEWEST_GENES, shared_genes, warn_of_shared_samples
 from corrkit.coexpression._modules import Modules, check_modules
 from corrkit.coexpression._preservation_statistics import (
     CONNECTIVITY_STATISTICS,
@@ -24,6 +25,9 @@ from corrkit.coexpression._preservation_statistics import (
 _N_STATISTICS = len(DENSITY_STATISTICS) + len(CONNECTIVITY_STATISTICS)
 # With fewer draws, their standard deviation is too rough for a Z score.
 _FEWEST_DRAWS = 10
+# For each entry of a module's matrix: what its profile keeps, and what a thread needs to make one.
+_BYTES_KEPT = 12
+_BYTES_IN_WORK = 45
 # This keeps a statistic that does not vary from giving 0 / 0.
 _LEAST_SPREAD = 1e-12
 # Counted genes are compared with others of the same class of reliability.
@@ -117,9 +121,12 @@ def preservation(
     generator = np.random.default_rng(rng)
 
     genes = shared_genes(found.corr, corr)
+    for own in found.each_cohort[1:]:
+        warn_of_shared_samples(own.corr, corr)
     labels = found.groups[found.variables.get_indexer(genes)] + 1
     modules = pd.RangeIndex(1, found.n_communities + 1, name="module")
     tested = _genes_to_test(labels, modules, max_size, generator)
+    _require_room([len(members) for members in tested.values()])
 
     first_cohort = Cohort(found.corr, genes, found.adjacency)
     second_cohort = Cohort(corr, genes, found.adjacency)
@@ -146,6 +153,14 @@ def preservation(
     table = _summarised(np.reshape([observed, *null], shape), list(tested)).reindex(modules)
     table.insert(0, "size", np.bincount(labels, minlength=len(modules) + 1)[1:])
     return found.with_names(table, modules)
+
+
+def _require_room(sizes: list[int]) -> None:
+    """Refuse modules whose pairs would not fit the memory budget."""
+    n_entries = np.square(sizes)
+    in_work = _BYTES_IN_WORK * n_entries.max(initial=0) * settings().n_jobs
+    n_bytes = _BYTES_KEPT * n_entries.sum() + in_work
+    require_memory(int(n_bytes), "Comparing the modules' pairs", "Pass a lower max_size")
 
 
 def _like_genes(corr: Correlation, genes: pd.Index) -> list[Ints]:

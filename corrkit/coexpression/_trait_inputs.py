@@ -1,9 +1,11 @@
 """Give each cohort of some modules its own traits and covariates."""
 
 from collections.abc import Hashable, Mapping
+from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from corrkit._runtime.messages import listed, quoted, warn
 from corrkit.coexpression._modules import Modules, check_modules
@@ -88,11 +90,11 @@ def _split(table: pd.DataFrame, found: Modules, name: str) -> dict[Hashable, pd.
     samples = {cohort: own.eigengenes.index for cohort, own in found.cohorts.items()}
     as_dict = f"Pass {name} as a dict with a table for each of {listed(samples)}."
     # Shared names may be the same people, in two tissues. Shared row numbers mean nothing.
-    numbered = [cohort for cohort, labels in samples.items() if _are_row_numbers(labels)]
-    if len(numbered) > 1:
+    numbered = [cohort for cohort, labels in samples.items() if is_integer_dtype(labels)]
+    if any(samples[a].isin(samples[b]).any() for a, b in combinations(numbered, 2)):
         raise ValueError(
             f"One table for all cohorts needs labels that tell their samples apart, but those of "
-            f"{listed(numbered)} are row numbers. {as_dict}"
+            f"{listed(numbered)} share row numbers. {as_dict}"
         )
 
     is_own = {cohort: table.index.isin(labels) for cohort, labels in samples.items()}
@@ -105,7 +107,3 @@ def _split(table: pd.DataFrame, found: Modules, name: str) -> dict[Hashable, pd.
     if len(unknown) and name != "covariates":
         warn(f"These samples of {name} are in no cohort, and are left out: {listed(unknown)}.")
     return {cohort: table[marks] for cohort, marks in is_own.items()}
-
-
-def _are_row_numbers(labels: pd.Index) -> bool:
-    return any(labels.equals(pd.RangeIndex(first, first + len(labels))) for first in (0, 1))

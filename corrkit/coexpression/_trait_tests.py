@@ -162,13 +162,27 @@ class TraitTests:
             return p
         p = p.copy()
         has_covariates = ~np.isnan(self.design).any(axis=1)
-        for place, (_, trait) in enumerate(self.numbers.items()):
+        too_rare = []
+        for place, (name, trait) in enumerate(self.numbers.items()):
             levels, distinct = pd.factorize(trait.where(has_covariates))
-            if len(distinct) == 2:
-                values, design = self._scores_and_design(levels >= 0)
-                guard = compare_levels(values, levels, design, self.subjects, textbook=False).p
-                p[:, place] = np.where(guard > p[:, place], guard, p[:, place])
+            if len(distinct) != 2:
+                continue
+            if len(rare_levels(levels, self.subjects)):
+                too_rare.append(name)
+            values, design = self._scores_and_design(levels >= 0)
+            guard = compare_levels(values, levels, design, self.subjects, textbook=False).p
+            p[:, place] = np.maximum(p[:, place], guard)
+        if too_rare:
+            warn(
+                f"A level needs {FEWEST_IN_LEVEL} samples or subjects to show its variance, so p "
+                f"is NaN for {listed(too_rare)}. Merge rare levels to test them."
+            )
         return p
+
+    def check_rows(self) -> None:
+        """Refuse rows that are repeated measures or times, and were not declared as such."""
+        with silenced():
+            self._correlated(self.numbers.iloc[:, :1], None)
 
     def _partial_correlations(self) -> tuple[Floats, Ints, Floats]:
         """Fit the covariates on the samples that have each trait, as a linear model would."""
@@ -299,8 +313,8 @@ def _check_traits(numbers: pd.DataFrame, covariates: pd.DataFrame, method: Metho
     if not kind.of_residuals().linear and has_split_ties(residuals):
         raise ValueError(
             f"Some traits have many ties, which the covariates would split, so "
-            f"method={method!r} would find links that are not there. Use "
-            "ck.coexpression.traits(found, data, method='spearman'), which ranks first."
+            f"method={method!r} would find links that are not there. Make the same call with "
+            "method='spearman', which ranks first."
         )
 
     varied = numbers.where(residuals.notna().to_numpy()).nunique().to_numpy() > 1

@@ -218,7 +218,8 @@ def traits(
     test : {"auto", "textbook"}, default "auto"
         The default holds its error rate for skewed traits and eigengenes, and allows for the
         levels of a trait to differ in variance. ``"textbook"`` gives Student's test, as WGCNA does,
-        and the F test of a linear model. It holds constant only the `covariates` of this call.
+        and the F test of a linear model, on the means of any `subjects` that keep their level. It
+        holds constant only the `covariates` of this call.
 
     Returns
     -------
@@ -241,7 +242,8 @@ def traits(
     units. A time series has no omnibus test: its rows are NaN, with a warning.
 
     A row of `table` for a trait of two values, or for one level against the rest, must pass both
-    the test of its correlation and this test of its two sides.
+    the test of its correlation and this test of its two sides. Its `p` is NaN if a side has under
+    three samples.
 
     References
     ----------

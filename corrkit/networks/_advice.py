@@ -22,6 +22,7 @@ _LEAST_GAIN = 1.25
 _FEWEST_GAINED = 20
 # So many variables and samples are enough to recognise counts.
 _VARIABLES_EXAMINED = 100
+_VARIABLES_GLANCED_AT = 5
 _SAMPLES_EXAMINED = 500
 
 
@@ -61,8 +62,9 @@ def advise_method(corr: Pairwise, pairs: Pairs, test: PairTest, alpha: float) ->
 def _are_raw_counts(rows: Floats) -> bool:
     """Judge a table, with one variable a row, by its most abundant variables."""
     rows = rows[:, :: rows.shape[1] // _SAMPLES_EXAMINED + 1]
-    # Most tables are ruled out by their first variable, which costs next to nothing.
-    if not count_columns(pd.DataFrame(rows[0])).all():
+    # Most tables are ruled out by a few of their variables, which costs next to nothing.
+    a_few = rows[:: len(rows) // _VARIABLES_GLANCED_AT + 1]
+    if not count_columns(pd.DataFrame(a_few.T)).any():
         return False
     most_abundant = np.argsort(np.nansum(rows, axis=1))[-_VARIABLES_EXAMINED:]
     return are_counts(pd.DataFrame(rows[most_abundant].T))

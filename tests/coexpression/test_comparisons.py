@@ -62,7 +62,7 @@ def test_traits_that_cannot_be_adjusted_are_explained():
     found = ck.coexpression.modules(ck.correlate(MADE.data, covariates=age), power=6)
     ill = (MADE.data.v0 > 0).rename("ill")
     for method in ("bicor", "kendall"):
-        with pytest.raises(ValueError, match=r"traits\(found, data, method='spearman'\)"):
+        with pytest.raises(ValueError, match="the same call with method='spearman'"):
             ck.coexpression.traits(found, ill, method=method)
     for traits in (age, pd.concat([age, ill], axis=1)):
         with pytest.warns(UserWarning, match="regressed out of the genes.*age"):

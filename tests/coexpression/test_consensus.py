@@ -113,3 +113,15 @@ CORR = ck.correlate(MADE.data)
 def test_what_is_no_set_of_cohorts_is_refused(corrs, message):
     with pytest.raises((TypeError, ValueError), match=message):
         co.consensus(corrs)
+
+
+def test_preservation_in_any_cohort_of_the_consensus_is_called_void():
+    tables = {name: table.rename(index=str) for name, table in cohorts().items()}
+    with pytest.warns(ck.DataWarning, match="the test is void"):
+        co.preservation(consensus_of(tables), ck.correlate(tables["b"]), n_draws=10)
+
+
+def test_one_table_of_traits_is_refused_for_cohorts_that_share_row_numbers():
+    tables = {name: table.reset_index(drop=True).drop(7) for name, table in cohorts().items()}
+    with pytest.raises(ValueError, match="share row numbers"):
+        co.traits(consensus_of(tables), MADE.data["v0"])

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import corrkit as ck
+from tests.support import quietly
 
 co = ck.coexpression
 GENES = ck.simulate.blocks(60, 90, 3, within=(0.4, 0.9), rng=0).data.iloc[:, 8:85]
@@ -40,13 +41,28 @@ def test_numbers_are_kept_whatever_the_sizes(as_text, tmp_path):
 
 
 def test_other_names_stay_with_their_modules():
-    given = co.from_labels(CORR, FOUND.labels.map({1: 12, 2: 7, 3: 40}))
-    assert given.names.to_dict() == {1: "7", 2: "12", 3: "40"}
-    assert given.table.module_name.tolist() == ["7", "12", "40"]
-    assert given.network("12", 5).edges.equals(FOUND.network(1, 5).edges)
+    with pytest.warns(ck.DataWarning, match="have gaps"):
+        given = co.from_labels(CORR, FOUND.labels.map({0: -1, 1: 3, 2: 1, 3: 4}))
+    assert given.names.to_dict() == {1: "1", 2: "3", 3: "4"}
+    assert given.table.module_name.tolist() == ["1", "3", "4"]
+    assert given.network("3", 5).edges.equals(FOUND.network(1, 5).edges)
+    assert set(given.colors[FOUND.labels == 3]) == {"yellow"}
+    with pytest.raises(ValueError, match="labelled 3 now has the number 2"):
+        given.network(3)
+
+    mixed = co.from_labels(CORR, FOUND.labels.map({1: "blue", 2: "immune", 3: "turquoise"}))
+    assert mixed.hubs(1).join(mixed.colors).color.tolist() == ["blue", "brown", "turquoise"]
+    assert co.from_labels(CORR, mixed).names.equals(mixed.names)
 
     colours = FOUND.labels.map({0: "grey", 1: "red", 2: "blue", 3: "grey60"})
     assert co.from_labels(CORR, colours).colors.tolist() == colours.tolist()
+
+
+def test_a_modules_evidence_does_not_depend_on_the_other_modules():
+    noise = ck.simulate.ar1(60, 62, 0, rng=0).data
+    noise["v1"] = noise["v0"] + 0.01 * noise["v1"]
+    labels = pd.Series([1] * 60 + [2] * 2, noise.columns)
+    assert co.from_labels(ck.correlate(noise), labels).table.p[1] == 1
 
 
 def test_members_and_modules_that_are_lost_are_named():
@@ -69,3 +85,26 @@ def test_members_and_modules_that_are_lost_are_named():
 def test_labels_that_give_no_module_are_refused(labels, message):
     with pytest.raises((TypeError, ValueError), match=message):
         co.from_labels(CORR, labels)
+
+
+def test_a_trait_with_two_cases_is_not_tested():
+    trait = pd.Series(np.arange(60) < 2, name="ill")
+    with pytest.warns(ck.DataWarning, match="p is NaN for 'ill'"):
+        assert co.gene_significance(FOUND, trait).table.p.isna().all()
+
+
+def test_a_sample_with_only_constant_genes_is_left_out_of_a_differential_test():
+    halves = [GENES[:30].copy(), GENES[30:].copy()]
+    without = [ck.correlate(half.drop(half.index[3])) for half in halves]
+    for half in halves:
+        half.iloc[3] = np.nan
+    corrs = [quietly(ck.correlate, half.assign(flat=1.0)) for half in halves]
+    expected = co.differential(FOUND, *without, n_draws=19, rng=0)
+    pd.testing.assert_frame_equal(co.differential(FOUND, *corrs, n_draws=19, rng=0), expected)
+
+
+def test_preservation_past_the_budget_is_refused():
+    genes = ck.simulate.blocks(20, 1000, 2, rng=0)
+    found = co.from_labels(ck.correlate(genes.data), genes.groups.astype(str) + " block")
+    with ck.config(memory="10 MB"), pytest.raises(MemoryError, match="lower max_size"):
+        co.preservation(found, found.corr)

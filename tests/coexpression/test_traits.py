@@ -200,7 +200,10 @@ def test_a_time_series_has_tests_of_each_level_and_no_omnibus_test():
 def test_levels_too_rare_to_have_a_variance_are_left_out_and_named():
     stage = SHEET.stage.astype(str)
     stage.iloc[:2] = "rare"
-    with pytest.warns(UserWarning, match="leaves out 'stage: rare'"):
+    with (
+        pytest.warns(UserWarning, match="leaves out 'stage: rare'"),
+        pytest.warns(UserWarning, match="p is NaN for 'stage: rare'"),
+    ):
         omnibus = co.traits(FOUND, stage).omnibus
     pd.testing.assert_frame_equal(omnibus, co.traits(FOUND, stage.mask(stage == "rare")).omnibus)
     assert set(co.traits(FOUND, stage, test="textbook").omnibus.levels) == {4}

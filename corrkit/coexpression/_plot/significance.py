@@ -13,8 +13,9 @@ from corrkit._drawing.text import INK, LITERAL, as_text
 from corrkit._drawing.values import as_series, rows_of
 from corrkit._runtime.arrays import Floats
 from corrkit._runtime.messages import counted, listed, quoted
-from corrkit._runtime.options import check_alpha, check_count
+from corrkit._runtime.options import check_alpha
 from corrkit.coexpression._gene_significance import GeneSignificance
+from corrkit.coexpression._names import module_number
 from corrkit.coexpression._plot.colours import module_colours
 from corrkit.coexpression._plot.traits import module_label, names_of_modules
 
@@ -79,7 +80,7 @@ def gene_significance(
     cohort = _chosen_cohort(result, cohort)
     table = result.table
     module_names = names_of_modules(table)
-    module = _module_number(module, module_names)
+    module = module_number(module, module_names.tolist())
     genes = _genes_of(table, module, cohort)
     membership = genes["membership"].to_numpy()
     if result.is_unsigned:
@@ -128,16 +129,6 @@ def _chosen_cohort(result: GeneSignificance, cohort: Hashable | None) -> Hashabl
     if cohort not in result.cohorts:
         raise ValueError(f"cohort must be one of {listed(result.cohorts)}; got {quoted(cohort)}.")
     return cohort
-
-
-def _module_number(module: int | str, names: pd.Series) -> int:
-    if isinstance(module, str):
-        if module not in names.tolist():
-            raise ValueError(f"module must be one of {listed(names)}; got {module!r}.")
-        return names.tolist().index(module) + 1
-    if check_count("module", module) > len(names):
-        raise ValueError(f"module must be from 1 to {len(names)}; got {module}.")
-    return module
 
 
 def _genes_of(table: pd.DataFrame, module: int, cohort: Hashable | None) -> pd.DataFrame:

@@ -134,6 +134,8 @@ CHECKS = [
     split_check("pearson", "metabolites", 45),
     split_check("spearman", "nci60", 29),
     split_check("spearman", "nci60", 15),
+    split_check("spearman", "leukemia", 40),
+    split_check("spearman", "metabolites", 45),
     split_check("spearman", "taxa", 90),
     split_check("bicor", "metabolites", 45, 80),
     split_check("pearson", "ocean", 25, 60),
