@@ -305,11 +305,12 @@ def cohort(
     by : label, list of labels or Series, optional
         For one long table, the columns or index levels that say whose each row is. Any other column
         counts as a region, so move a column of times into the index. A Series by row label also
-        divides a table of independent samples into groups; pass ``time_series=False`` with it.
+        divides a table of independent samples into groups, such as subtypes of a disease.
     prepare : callable, optional
         A function to apply to each table first, such as `corrkit.prepare.clean_signals`.
     **correlate_options : dict
-        Keywords of `corrkit.correlate`, for every run. `time_series` is True unless you set it.
+        Keywords of `corrkit.correlate`, for every run. `time_series` is True unless you set it, or
+        `by` is a Series.
 
     Returns
     -------
@@ -332,8 +333,11 @@ def cohort(
     """
     if isinstance(data, pd.DataFrame) != (by is not None):
         raise TypeError(
-            "Give one long table and by=, or a list or dictionary of tables without it."
+            "Give one long table and by=, or a list or dictionary of tables without it. A long "
+            f"table must be a DataFrame; got a {type(data).__name__}."
         )
+    if isinstance(by, pd.DataFrame):
+        raise TypeError(f"by must be one column; got a table of {listed(by.columns)}. Pick one.")
     names: list[Any] = by if isinstance(by, list) else [by]
     runs: Mapping[Any, TableLike]
     if isinstance(data, pd.DataFrame) and isinstance(by, pd.Series):
@@ -348,7 +352,9 @@ def cohort(
     else:
         runs = dict(enumerate(data))
 
-    options: dict[str, Any] = {"time_series": True} | correlate_options
+    # Tests refuse an undeclared time series, so nothing is risked by saying nothing of groups.
+    time_series = None if isinstance(by, pd.Series) else True
+    options: dict[str, Any] = {"time_series": time_series} | correlate_options
     corrs = {}
     for label in in_turn(list(runs), "Correlating"):
         try:

@@ -147,7 +147,7 @@ def test_a_column_of_times_is_named():
 def test_a_series_divides_a_table_into_groups_for_the_calls_that_compare_them():
     data = ck.simulate.blocks(150, 40, 2, within=0.7, rng=0).data
     subtype = pd.Series(np.resize(["b", "a", "c"], 150), name="subtype").iloc[::-1]
-    groups = ck.cohort(data, by=subtype, time_series=False)
+    groups = ck.cohort(data, by=subtype)
     by_hand = {name: ck.correlate(data[subtype.sort_index() == name]) for name in "bac"}
     assert (groups.labels.name, groups.labels.tolist()) == ("subtype", ["b", "a", "c"])
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from corrkit._core.correlation import Correlation
 from corrkit._core.rows import rows_behind, standardised, table_behind
-from corrkit._runtime.arrays import Floats
+from corrkit._runtime.arrays import Bools, Floats
 from corrkit._runtime.messages import listed, warn
 
 #: Fewer genes have only one correlation, which can show no pattern.
@@ -16,7 +16,7 @@ def shared_genes(first: Correlation, second: Correlation) -> pd.Index:
     """Give the genes that vary in both cohorts, in the order of the first."""
     first_genes = first.variables[first.defined()]
     second_genes = second.variables[second.defined()]
-    is_shared = first_genes.isin(second_genes)
+    is_shared = is_among(first_genes, second_genes)
     genes = first_genes[is_shared]
     if len(genes) < FEWEST_GENES:
         raise ValueError(
@@ -28,6 +28,12 @@ def shared_genes(first: Correlation, second: Correlation) -> pd.Index:
     if not is_shared.all():
         warn(f"Left out, as absent or flat in one cohort: {listed(first_genes[~is_shared], 5)}.")
     return genes
+
+
+def is_among(genes: pd.Index, others: pd.Index) -> Bools:
+    """Mark the genes that are also among the others, whatever the types of their labels."""
+    # An index of text cannot be searched for tuples.
+    return np.asarray(genes.to_flat_index().astype(object).isin(others.to_flat_index()))
 
 
 def unit_vectors(corr: Correlation, genes: pd.Index) -> Floats:

@@ -16,7 +16,7 @@ from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.storable import parts_of
 from corrkit.coexpression._adjacency import Adjacency
-from corrkit.coexpression._cohorts import FEWEST_GENES, weakest
+from corrkit.coexpression._cohorts import FEWEST_GENES, is_among, weakest
 from corrkit.coexpression._modules import Modules, described_modules, mean_membership
 from corrkit.coexpression._names import colour_names
 from corrkit.coexpression._search import Search, scanned_power
@@ -256,7 +256,7 @@ def _on_shared_genes(cohorts: dict[Hashable, Correlation]) -> dict[Hashable, Cor
     first, *others = (corr.variables for corr in cohorts.values())
     shared = first
     for genes in others:
-        shared = shared[shared.isin(genes)]
+        shared = shared[is_among(shared, genes)]
     if len(shared) < FEWEST_GENES:
         examples = [f"{name} has {listed(corr.variables, 3)}" for name, corr in cohorts.items()]
         raise ValueError(

@@ -52,7 +52,8 @@ def modules(
         genes into blocks, which this does not: compare with a `maxBlockSize` that holds them all.
     power : float, optional
         What links are raised to, from 1 to 50. A higher power weakens the weak links more. By
-        default `scan_powers` chooses it.
+        default `scan_powers` chooses it. In a table of a few hundred variables that can leave most
+        of them grey; then try a lower power and a lower `min_size`.
     adjacency : {"unsigned", "signed", "hybrid"}, default "unsigned"
         How a correlation r becomes a link: as ∣r∣, as (1 + r)/2, or as r where that is positive.
         Only unsigned links put genes that move in opposite ways in one module.

@@ -18,6 +18,7 @@ from corrkit._runtime.options import check_choice
 from corrkit.coexpression._adjacency import soft_threshold
 from corrkit.coexpression._cohorts import weakest
 from corrkit.coexpression._modules import Modules, check_modules
+from corrkit.coexpression._plot.colours import module_colours
 
 # A module's matrix is held in about this many copies while it is wrapped.
 _N_COPIES = 3
@@ -76,8 +77,10 @@ def write_modules(
     if not numbers:
         raise ValueError("modules must name at least one module, or be left out for all; got none.")
 
-    # Gephi would take an attribute called "color" for the node's own, and knows few of R's names.
-    nodes = found.genes.rename(columns={"color": "module_color"})
+    # Cytoscape can pass a hex code straight to a node's fill. Gephi reserves the name "color".
+    nodes = found.genes.drop(columns="color")
+    colours = module_colours(found.names.index.to_numpy(), found.names)
+    nodes["module_color"] = nodes["module"].map(dict(enumerate(colours, 1)))
     if symbols is not None:
         known = _by_gene(symbols, found.variables, "symbols").astype(object)
         nodes.insert(0, "symbol", known.where(known.notna(), list(found.variables)).map(str))

@@ -14,6 +14,7 @@ from corrkit._core.provenance import recorded
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.options import check_flag
 from corrkit.coexpression._adjacency import Adjacency, check_adjacency, check_power
+from corrkit.coexpression._cohorts import is_among
 from corrkit.coexpression._modules import Modules, described_modules
 from corrkit.coexpression._names import GREY, named_colours
 from corrkit.coexpression._settings import Settings
@@ -34,7 +35,8 @@ def from_labels(
     """Take modules from R, from a paper or from another cohort, and describe them in these samples.
 
     The result has eigengenes and memberships like any modules, so it can be related to traits,
-    exported, and tested for preservation.
+    exported, and tested for preservation. Its `table` only tests whether the genes correlate at
+    all, which random sets of real genes do too; `preservation` compares with such sets.
 
     Parameters
     ----------
@@ -81,6 +83,8 @@ def from_labels(
         power = 12 if adjacency == "signed" else 6
     check_power(power)
 
+    if isinstance(labels, pd.DataFrame):
+        raise TypeError(f"labels must be one column; got {listed(labels.columns)}. Pick one.")
     if isinstance(labels, Modules):
         labels = labels.labels.map(labels.names)
     members = _members(as_labels(labels), corr.variables)
@@ -118,7 +122,7 @@ def from_labels(
 def _members(labels: pd.Series, genes: pd.Index) -> pd.Series:
     """Keep the genes that are in some module, and name those that were not measured."""
     check_unique(labels.index, "The genes of labels")
-    if not labels.index.isin(genes).any():
+    if not is_among(labels.index, genes).any():
         raise ValueError(
             f"labels must be labelled by the genes, {listed(genes, 3)}; it has "
             f"{listed(labels.index, 3)}. If a column has the genes, use "

@@ -132,7 +132,10 @@ class Modules(Partition):
 
     @property
     def colors(self) -> pd.Series:
-        """Each gene's module as one of R's colours, such as "turquoise", with "grey" for none."""
+        """Each gene's module as one of R's colours, such as "turquoise", with "grey" for none.
+
+        Figures use these colours only if they are also the modules' `names`.
+        """
         names = colours_of(self.names.tolist())
         return pd.Series(np.array([*names, GREY])[self._groups], self.variables, name="color")
 
@@ -237,8 +240,8 @@ class Modules(Partition):
         """Export the modules' networks for Cytoscape or Gephi, with what is known of each gene.
 
         The edges are those of ``network(module, n_edges, by="overlap")``. A gene without one of
-        them is left out; `genes` lists them all. Each node has its `module`, `module_color` and
-        `membership`, and any `symbol` and `layer`.
+        them is left out; `genes` lists them all. Each node has its `module` and `membership`, any
+        `module_name`, `symbol` and `layer`, and in `module_color` the hex code of the figures.
 
         Parameters
         ----------

@@ -40,7 +40,8 @@ def test_the_file_has_each_genes_attributes_and_no_isolated_node(tmp_path):
         module = FOUND.labels[gene]
         assert node["symbol"] == symbols.get(gene, gene)
         assert (node["module"], node["layer"]) == (module, layers[gene])
-        assert node["module_color"] == {1: "turquoise", 3: "brown"}[module]
+        assert node["module_name"] == {1: "turquoise", 3: "brown"}[module]
+        assert node["module_color"] == {1: "#40E0D0", 3: "#A52A2A"}[module]
         assert node["membership"] == pytest.approx(GENES[gene].corr(FOUND.eigengenes[module]))
     expected = overlaps()
     for source, target, edge in graph.edges(data=True):

@@ -108,3 +108,14 @@ def test_preservation_past_the_budget_is_refused():
     found = co.from_labels(ck.correlate(genes.data), genes.groups.astype(str) + " block")
     with ck.config(memory="10 MB"), pytest.raises(MemoryError, match="lower max_size"):
         co.preservation(found, found.corr)
+
+
+def test_labels_of_several_levels_that_match_nothing_are_told_so():
+    levels = pd.MultiIndex.from_arrays([GENES.columns, range(GENES.shape[1])])
+    other = ck.correlate(GENES.set_axis(levels, axis=1))
+    with pytest.raises(ValueError, match="labelled by the genes"):
+        co.from_labels(other, FOUND.colors)
+    with pytest.raises(ValueError, match="share 0"):
+        co.preservation(FOUND, other)
+    with pytest.raises(ValueError, match="share 0"):
+        co.consensus([CORR, other])

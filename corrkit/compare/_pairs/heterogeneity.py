@@ -218,7 +218,7 @@ def _by_name(corrs: Mapping[Any, CorrelationLike]) -> dict[str, Pairwise]:
     if not isinstance(corrs, Mapping):
         raise TypeError(
             f"corrs must be a dictionary with a correlation for each group; got a "
-            f"{type(corrs).__name__}. Use ck.cohort(data, by=groups, time_series=False)."
+            f"{type(corrs).__name__}. Use ck.cohort(data, by=groups)."
         )
     if len(corrs) < 2:
         raise ValueError(f"corrs must have at least two groups to compare; got {len(corrs)}.")
