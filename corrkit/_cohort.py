@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_hashable
 
 from corrkit._checks.items import with_ordered_levels
 from corrkit._checks.subjects import subject_codes
@@ -336,9 +337,12 @@ def cohort(
             "Give one long table and by=, or a list or dictionary of tables without it. A long "
             f"table must be a DataFrame; got a {type(data).__name__}."
         )
-    if isinstance(by, pd.DataFrame):
-        raise TypeError(f"by must be one column; got a table of {listed(by.columns)}. Pick one.")
     names: list[Any] = by if isinstance(by, list) else [by]
+    if not isinstance(by, pd.Series) and not all(map(is_hashable, names)):
+        raise TypeError(
+            f"by must name columns, or be one Series by row label; got a {type(by).__name__} that "
+            "is neither. Label values with pd.Series(values, index=data.index)."
+        )
     runs: Mapping[Any, TableLike]
     if isinstance(data, pd.DataFrame) and isinstance(by, pd.Series):
         # This refuses a Series that lacks some of the rows.

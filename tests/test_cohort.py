@@ -157,3 +157,9 @@ def test_a_series_divides_a_table_into_groups_for_the_calls_that_compare_them():
     assert shared.labels.equals(ck.coexpression.consensus(by_hand, power=6, min_size=10).labels)
     with pytest.raises(ValueError, match="Every row needs a value of by"):
         ck.cohort(data, by=subtype.iloc[1:])
+
+
+def test_groups_that_share_named_samples_are_told_so():
+    data = ck.simulate.blocks(60, 5, rng=0).data.rename(index="s{}".format)
+    with pytest.warns(ck.DataWarning, match=r"same samples.*'s29'"):
+        ck.compare.heterogeneity({"a": ck.correlate(data[:30]), "b": ck.correlate(data[29:])})

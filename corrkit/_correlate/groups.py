@@ -3,11 +3,13 @@
 Each function takes the matrices under the names by which its messages should call them.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer_dtype
 
 from corrkit._core.estimate import Estimate
 from corrkit._core.pairwise import Pairwise
@@ -29,6 +31,18 @@ def check_one_kind(corrs: Mapping[str, Pairwise]) -> None:
         raise ValueError(
             f"{_joined(corrs)} must be on one scale; got {_joined(scales)} abundances. Give "
             "ck.correlate the same scale for each: 'linear' for cells, or 'log' for taxa."
+        )
+
+
+def warn_of_shared_rows(corrs: Mapping[str, Pairwise]) -> None:
+    """Name the samples that are in several groups. Numbers are taken for positions, not names."""
+    labels = [corr.estimate.sampling.labels for corr in corrs.values()]
+    named = [own.unique() for own in labels if own is not None and not is_integer_dtype(own)]
+    counts = Counter(sample for own in named for sample in own)
+    if shared := [sample for sample, count in counts.items() if count > 1]:
+        warn(
+            f"The groups must be independent. If these are the same samples in several of them, "
+            f"the test is void: {listed(shared, 5)}."
         )
 
 

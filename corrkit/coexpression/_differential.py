@@ -12,6 +12,7 @@ from corrkit._core.correlation import Correlation, CorrelationLike
 from corrkit._core.dense import as_correlation
 from corrkit._core.partition import Groups, as_labels
 from corrkit._core.rows import rows_behind, table_behind, typical_samples
+from corrkit._correlate.groups import check_one_kind
 from corrkit._inference.correction import false_discovery_rates
 from corrkit._inference.monte_carlo import share_reaching
 from corrkit._runtime.arrays import Bools, Floats, Ints, Seed
@@ -166,14 +167,7 @@ def _check_comparable(corrs: Sequence[Correlation]) -> None:
         raise ValueError("This needs two correlations of one kind, and independent samples.")
     a, b = (rows_behind(corr).sampling for corr in corrs)
     check_scaled_groups(a, b, None)
-
-    noises = [rows_behind(corr).sampling.counts for corr in corrs]
-    scales = [noise.scale for noise in noises if noise is not None]
-    if len(set(scales)) > 1:
-        raise ValueError(
-            f"corr_a and corr_b must be on one scale; got {scales[0]} and {scales[1]} abundances. "
-            "Give ck.correlate the same scale for both: 'linear' for cells, or 'log' for taxa."
-        )
+    check_one_kind({"corr_a": corrs[0], "corr_b": corrs[1]})
 
 
 def _module_sizes(labels: pd.Series) -> pd.Series:

@@ -15,7 +15,7 @@ from corrkit._correlate.differences import OwnDifference
 from corrkit._engine.significance import PairTest
 from corrkit._inference.sample import Sample
 from corrkit._inference.sampling import Sampling
-from corrkit._runtime.arrays import Floats, Ints, Seed
+from corrkit._runtime.arrays import Bools, Floats, Ints, Seed
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.options import check_choice, check_count
 from corrkit._runtime.storable import parts_of, storable
@@ -96,6 +96,15 @@ class CanonicalEstimate(AttributeEstimate, OwnDifference):
                 f"corr_a and corr_b need the same attributes; got {listed(self.attributes)} "
                 f"against {listed(other.attributes)}. Give canonical the same tables for both."
             )
+        lacking = self.measured(self.attributes) != other.measured(self.attributes)
+        is_in_both = self.roots.usable[self.members] & other.roots.usable[other.members]
+        unlike = labels[lacking.any(axis=0) & is_in_both]
+        if len(unlike):
+            raise ValueError(
+                f"A node needs the same attributes in both groups, or losing one would look like a "
+                f"change; one group lacks an attribute of {listed(unlike)}. Make that attribute "
+                "NaN in both groups, or leave those nodes out."
+            )
         if contrast.matches is not None:
             raise ValueError(
                 "Canonical correlations can be compared only between independent groups; got "
@@ -110,6 +119,12 @@ class CanonicalEstimate(AttributeEstimate, OwnDifference):
             smallest_type = np.min_scalar_type(self.permutations.shape[1])
             permutations = self.permutations.astype(smallest_type)
         return super().stored_parts() | {"permutations": permutations}
+
+    def measured(self, attributes: tuple[Any, ...]) -> Bools:
+        """Mark the nodes that have any value, in a row for each of these attributes."""
+        order = [self.attributes.index(name) for name in attributes]
+        has_values = ~np.isnan(self.measurements).all(axis=2)
+        return np.asarray(has_values[order][:, self.members])
 
     def _check_samples_for_bartlett(self) -> None:
         n_attributes = self.roots.n_attributes

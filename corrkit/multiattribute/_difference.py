@@ -54,7 +54,8 @@ class CanonicalDifference(Difference):
     The hypothesis is that a pair has the same canonical correlations in both groups, and the
     evidence is the change in the first one. A change in which attributes carry the link, at the
     same strength, goes unseen. For nodes that are not normal, a pair must also pass a test with
-    jackknife variances and one that permutes the groups.
+    jackknife variances and one that permutes the groups. The column `change` judges each group
+    by the test that was given to `canonical`.
 
     See Also
     --------

@@ -50,7 +50,10 @@ class Ranges:
             bias = percentile_ranges(resampled, 1.0).mean(axis=0) - original
         moved = ends - _BIASES_UNDONE * np.where(np.isfinite(bias), bias, 0.0)
         moved = within_limits(moved, resampled)
-        return np.array([np.minimum(ends[0], moved[0]), np.maximum(ends[1], moved[1])])
+        # A value that no resample takes under 0, such as a degree, is taken to have that limit.
+        floors = np.where((resampled < 0).any(axis=0), -np.inf, 0.0)
+        lows = np.maximum(np.minimum(ends[0], moved[0]), floors)
+        return np.array([lows, np.maximum(ends[1], moved[1])])
 
 
 def summarise_networks(

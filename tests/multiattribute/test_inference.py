@@ -236,3 +236,13 @@ def test_power_is_the_level_under_the_null_and_has_the_papers_shape():
 def test_bartletts_test_is_refused_where_it_would_find_false_edges():
     with pytest.raises(ValueError, match="permutation"):
         ck.networks.significant(ma.canonical(unrelated(5, 12)))
+
+
+def test_an_attribute_that_one_group_lacks_is_no_change():
+    rng = np.random.default_rng(0)
+    a, b = ({name: rng.standard_normal((40, 5)) for name in ("rna", "protein")} for _ in "ab")
+    b["rna"][:, 3] = np.nan
+    with pytest.warns(ck.DataWarning):
+        corrs = [ck.multiattribute.canonical(tables) for tables in (a, b)]
+    with pytest.raises(ValueError, match="lacks an attribute of 3"):
+        ck.difference(*corrs)

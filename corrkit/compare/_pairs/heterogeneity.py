@@ -14,7 +14,12 @@ from corrkit._core.estimate import EdgeLabeller, Estimate, Labels
 from corrkit._core.pairwise import Pairwise
 from corrkit._core.provenance import Step
 from corrkit._core.sequences import Correlations, by_label
-from corrkit._correlate.groups import check_one_kind, on_shared_variables, without_artefacts
+from corrkit._correlate.groups import (
+    check_one_kind,
+    on_shared_variables,
+    warn_of_shared_rows,
+    without_artefacts,
+)
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
 from corrkit._inference.sampling import Sampling
@@ -183,10 +188,11 @@ def heterogeneity(
     0     v0     v1    0.76  0.0  0.0  0.85  0.1  0.63       a      b
     """
     check_choice("test", test, ("jackknife", "fisher", "textbook"))
-    groups = by_label(corrs)
-    matrices = _by_name(groups)
-    as_called = {f"corrs[{quoted(name)}]": matrices[str(name)] for name in groups}
+    given = by_label(corrs)
+    matrices = _by_name(given)
+    as_called = {f"corrs[{quoted(name)}]": matrices[str(name)] for name in given}
     check_one_kind(as_called)
+    warn_of_shared_rows(as_called)
     labels, estimates = on_shared_variables(as_called)
     if test == "textbook":
         estimates = [without_artefacts(estimate) for estimate in estimates]

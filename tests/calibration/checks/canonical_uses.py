@@ -173,7 +173,6 @@ def _range_check(name, data, make, kind="canonical", **more):
         data,
         ("stability.bootstrap",),
         partial(_coverage, make),
-        runs=100,
         **more,
     )
 
