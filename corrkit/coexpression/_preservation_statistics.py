@@ -144,7 +144,7 @@ class Cohort:
             scores = np.nan_to_num(self._kind.scores(rows), copy=False)
         lengths = np.sqrt(np.einsum("ij,ij->i", scores, scores) + _TINY)
         scores /= lengths[:, None]
-        return scores
+        return np.asarray(scores)
 
 
 def compared(reference: Profile, test: Profile) -> Floats:

@@ -161,7 +161,7 @@ class TraitTests:
         if is_textbook(self.test) or self.sampling.time_series:
             return p
         p = p.copy()
-        has_covariates = ~np.isnan(self.design).any(axis=1)
+        has_covariates = np.asarray(~np.isnan(self.design).any(axis=1))
         too_rare = []
         for place, (name, trait) in enumerate(self.numbers.items()):
             levels, distinct = pd.factorize(trait.where(has_covariates))

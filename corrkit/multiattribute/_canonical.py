@@ -123,8 +123,8 @@ class CanonicalEstimate(AttributeEstimate, OwnDifference):
     def measured(self, attributes: tuple[Any, ...]) -> Bools:
         """Mark the nodes that have any value, in a row for each of these attributes."""
         order = [self.attributes.index(name) for name in attributes]
-        has_values = ~np.isnan(self.measurements).all(axis=2)
-        return np.asarray(has_values[order][:, self.members])
+        has_values = np.asarray(~np.isnan(self.measurements).all(axis=2))
+        return has_values[order][:, self.members]
 
     def _check_samples_for_bartlett(self) -> None:
         n_attributes = self.roots.n_attributes

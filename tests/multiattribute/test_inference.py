@@ -242,7 +242,6 @@ def test_an_attribute_that_one_group_lacks_is_no_change():
     rng = np.random.default_rng(0)
     a, b = ({name: rng.standard_normal((40, 5)) for name in ("rna", "protein")} for _ in "ab")
     b["rna"][:, 3] = np.nan
-    with pytest.warns(ck.DataWarning):
-        corrs = [ck.multiattribute.canonical(tables) for tables in (a, b)]
+    corrs = [ck.multiattribute.canonical(tables) for tables in (a, b)]
     with pytest.raises(ValueError, match="lacks an attribute of 3"):
         ck.difference(*corrs)

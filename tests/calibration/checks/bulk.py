@@ -8,11 +8,12 @@ import pandas as pd
 
 import corrkit as ck
 from tests.calibration.edges import named_test, outcome_of, planted, strength_for
-from tests.calibration.standard import ALPHA, Check
+from tests.calibration.standard import ALPHA, Check, Outcome
 from tests.calibration.tables import VALIDATION, permuted, read, some_columns
 from tests.support import DATA
 
 TITLES = {"lungs": "Lung RNA-seq", "cerebella": "Cerebellum RNA-seq"}
+FEWEST_SAMPLES = 4
 
 
 @cache
@@ -55,6 +56,9 @@ def normalised_as_advised(counts):
 def bulk_check(name, fold, *, select=False, quick_runs=0):
     def null(rng, textbook):
         logs = normalised_as_advised(at_uneven_depths(unrelated_genes(name, rng), fold, rng))
+        if len(logs) < FEWEST_SAMPLES:
+            # The advice has left too few samples, and `correlate` would refuse them.
+            return Outcome()
         genes = ck.prepare.variable_genes(logs, 100) if select else logs.columns[:200]
         return outcome_of(ck.correlate(logs[genes], test=named_test(textbook)))
 
