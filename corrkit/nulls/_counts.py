@@ -7,6 +7,7 @@ things, or such data would stand out from their own null.
    covariates such as the type of cell. That makes chance correlations larger.
 2. The depth was fitted to the scores, so their weighted sum hardly varies. This is the closure.
    The correlations are corrected for its mean, but it also makes them vary less.
+   A sample whose depth was overestimated has less noise, too, than that depth suggests.
 """
 
 import math
@@ -25,6 +26,8 @@ _SMALLEST_STRATUM = 6
 _STRATUM_PER_ROOT = 0.25
 # Z-scores that differ by less than the root of this differ by rounding alone.
 _NO_VARIANCE = 1e-20
+# No sample's depth is taken to have been underestimated by more than this factor.
+_LEAST_DEPTH_RATIO = 0.5
 
 
 class CountScrambling:
@@ -33,6 +36,8 @@ class CountScrambling:
     def __init__(self, sampling: Sampling) -> None:
         noise = sampling.counts
         assert noise is not None
+        self._noise = noise
+        self._has_covariates = sampling.adjustment is not None
         self._shares = noise.shares[:, None]
         covariates = np.empty((0, len(noise.depth)))
         if sampling.adjustment is not None:
@@ -77,11 +82,13 @@ class CountScrambling:
             means[fold::n_folds, orders[fold]] = np.repeat(sums / lengths, lengths, axis=1)
         deviations = levelled - means
         means *= self._spreads
+        # A part of the scores, such as a factor leaves, is no longer in the units of counts.
+        depth_errors = self._depth_errors(rows) if sizes is None else None
 
         def draw(rng: np.random.Generator) -> Floats:
             drawn = deviations.copy()
             _shuffle_within_strata(drawn, orders, stratum_starts, rng.random(drawn.shape))
-            return self._closed(means + drawn * self._spreads, sizes, rng)
+            return self._closed(means + drawn * self._spreads, sizes, rng, depth_errors)
 
         return draw
 
@@ -94,7 +101,28 @@ class CountScrambling:
         """Give draws the closure, and nothing else."""
         return lambda rng: self._closed(draw(rng), None, rng)
 
-    def _closed(self, drawn: Floats, sizes: Floats | None, rng: np.random.Generator) -> Floats:
+    def _depth_errors(self, scores: Floats) -> Floats | None:
+        """Give the relative standard error of each sample's depth, where the scores tell it."""
+        noise = self._noise
+        if noise.scale != "linear" or self._has_covariates:
+            # What follows needs one mean count for each variable.
+            return None
+        # A variable's mean count μ is the noise part of its variance σ², and its weight in the
+        # depth is π / μ. So each variable tells the depth's standard error, which is √π σ / μ.
+        noise_parts = scores.std(axis=1) * (1 - np.maximum(noise.reliabilities, 0))
+        is_telling = noise_parts > 0
+        if not is_telling.any():
+            return None
+        at_unit_depth = np.median(np.sqrt(noise.shares[is_telling]) / noise_parts[is_telling])
+        return np.asarray(at_unit_depth / np.sqrt(noise.depth))
+
+    def _closed(
+        self,
+        drawn: Floats,
+        sizes: Floats | None,
+        rng: np.random.Generator,
+        depth_errors: Floats | None = None,
+    ) -> Floats:
         """Take out of independent rows what a fit of the depth would, and keep their variances."""
         deviations = drawn.std(axis=1, keepdims=True)
         scores = (drawn - drawn.mean(axis=1, keepdims=True)) / (deviations + TINY)
@@ -105,7 +133,13 @@ class CountScrambling:
         weights = np.sqrt(self._shares)
         share_of_others = max(1 - self._shares.sum(), 0)
         from_others = math.sqrt(share_of_others) * rng.standard_normal(drawn.shape[1])
-        scores -= weights * (weights.T @ scores + from_others)
+        error = weights.T @ scores + from_others
+        scores -= weights * error
+        if depth_errors is not None:
+            # Counting noise shrinks with the root of the overestimate, and the rest with all of it.
+            overestimates = np.maximum(1 + depth_errors * error, _LEAST_DEPTH_RATIO)
+            reliabilities = np.clip(self._noise.reliabilities, 0, 1)[:, None]
+            scores /= overestimates ** ((1 + reliabilities) / 2)
         closed: Floats = scores * deviations / (scores.std(axis=1, keepdims=True) + TINY)
         return closed
 
