@@ -7,6 +7,7 @@ from pandas.api.types import is_float_dtype, is_integer_dtype
 from corrkit._checks.tables import by_variable
 from corrkit._core.network import Network, NetworkLike, as_network
 from corrkit._core.partition import Groups, Partition, as_groups, as_labels
+from corrkit._core.sides import sizes_by_side
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit._runtime.options import check_flag
 from corrkit.measures._links import degree, sums_by_node
@@ -305,9 +306,7 @@ def _edge_counts(net: Network, codes: Ints, n_groups: int) -> Ints:
 
 def _possible_pairs(net: Network, codes: Ints, n_groups: int) -> Ints:
     """Count the pairs between each two groups that could have been edges; see `Network.sides`."""
-    is_counted = (codes >= 0) & (net.sides >= 0)
-    sizes = np.zeros((n_groups, net.sides.max(initial=0) + 1), np.int64)
-    np.add.at(sizes, (codes[is_counted], net.sides[is_counted]), 1)
+    sizes = sizes_by_side(codes, n_groups, net.sides)
 
     # Nodes on side 0 pair with each other, and the rest with those on another side.
     n_free = sizes[:, 0]

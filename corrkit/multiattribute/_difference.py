@@ -81,4 +81,21 @@ class CanonicalDifference(Difference):
                     "canonical correlation is 1 for pairs such as "
                     f"({listed(self._variables[np.concatenate(pairs.ends(keys))])})."
                 )
+        self._warn_of_few_samples(test)
         return test
+
+    def _warn_of_few_samples(self, test: PairTest) -> None:
+        """Name nodes whose samples leave the test no freedom, judging each with the next one."""
+        nodes = np.flatnonzero(self.defined())
+        first = nodes[:-1]
+        second = nodes[1:]
+        sides = (self._estimate.a, self._estimate.b)
+        largest = np.maximum(*(side.source.values(first, second) for side in sides))
+        has_no_test = np.isnan(test.tested(self._estimate.source).values(first, second))
+        affected = first[has_no_test & (largest < PERFECT)]
+        if len(affected):
+            warn(
+                "Some differences cannot be tested, so their p is NaN. Pairs of "
+                f"{listed(self._variables[affected])} have too few samples for their attributes "
+                "and covariates."
+            )

@@ -9,6 +9,7 @@ from corrkit._checks.tables import by_variable
 from corrkit._core.network import Corrected, Network, NetworkLike, as_network
 from corrkit._core.partition import Groups, as_labels
 from corrkit._core.provenance import Step, recorded
+from corrkit._core.sides import sizes_by_side
 from corrkit._engine.significance import Correction
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._runtime.messages import listed, warn
@@ -77,7 +78,7 @@ def between(
     # A node without a group gets the code −1.
     codes, names = pd.factorize(by_variable(as_labels(groups), net.nodes, "groups"))
     lower_codes, higher_codes = np.sort(codes[np.array(net.ends)], axis=0)
-    sizes = _sizes_by_side(codes, len(names), net.sides)
+    sizes = sizes_by_side(codes, len(names), net.sides)
 
     if first is None and second is None:
         is_kept = (lower_codes != higher_codes) & (lower_codes >= 0)
@@ -104,14 +105,6 @@ def between(
             "accept that."
         )
     return part
-
-
-def _sizes_by_side(codes: Ints, n_groups: int, sides: Ints) -> Ints:
-    """Count each group's nodes on each side. A node on side −1 has no defined pair."""
-    is_counted = (codes >= 0) & (sides >= 0)
-    sizes = np.zeros((n_groups, sides.max(initial=0) + 1), np.int64)
-    np.add.at(sizes, (codes[is_counted], sides[is_counted]), 1)
-    return sizes
 
 
 def _pairs_within(sizes: Ints) -> int:

@@ -43,7 +43,7 @@ def top(
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     n_edges : int, optional
         How many unordered pairs to keep. If fewer are eligible, all of those are kept.
@@ -109,7 +109,7 @@ def threshold(
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     cutoff : float
         The weakest strength to keep. It is a size, so ``threshold(corr, 0.5, by="negative")``
@@ -171,7 +171,7 @@ def significant(
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations, with their number of samples. Undefined pairs are not counted as tests.
     alpha : float, default 0.05
         The largest adjusted p-value to keep, between 0 and 1. The edges carry that value as `q`,
@@ -243,7 +243,7 @@ def knn(corr: CorrelationLike, k: int, *, mutual: bool = False, by: By = "absolu
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations. Between two tables, each variable chooses from the other table.
     k : int
         How many neighbours each variable chooses, 0 or more. It can be chosen by more.
@@ -290,7 +290,7 @@ def mst(corr: CorrelationLike, *, by: By = "absolute") -> Network:
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     by : {"absolute", "signed", "positive", "negative"}, default "absolute"
         How pairs are ranked; see `corrkit.networks`.

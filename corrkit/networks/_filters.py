@@ -35,7 +35,7 @@ def forest(corr: CorrelationLike, *, by: By = "absolute") -> Network:
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     by : {"absolute", "signed", "positive", "negative"}, default "absolute"
         How pairs are ranked; see `corrkit.networks`.
@@ -90,7 +90,7 @@ def disparity(corr: CorrelationLike, alpha: float = 0.05, *, by: By = "absolute"
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     alpha : float, default 0.05
         The filter's level, between 0 and 1. Lower values keep fewer edges.
@@ -151,7 +151,7 @@ def eco(corr: CorrelationLike, *, by: By = "absolute") -> Network:
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     by : {"absolute", "signed", "positive", "negative"}, default "absolute"
         How pairs are ranked; see `corrkit.networks`.
@@ -195,7 +195,7 @@ def connected(corr: CorrelationLike, share: float = 1.0, *, by: By = "absolute")
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     share : float, default 1.0
         The share of all variables, from 0 to 1, that the largest component must hold. A smaller
@@ -257,7 +257,7 @@ def full(
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     weights : {"signed", "absolute", "positive"}, default "signed"
         ``"signed"`` is r, ``"absolute"`` is its size, and ``"positive"`` leaves out the pairs

@@ -71,7 +71,7 @@ def pmfg(corr: CorrelationLike, *, by: By = "absolute") -> Network:
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     by : {"absolute", "signed", "positive", "negative"}, default "absolute"
         How pairs are ranked; see `corrkit.networks`.
@@ -124,7 +124,7 @@ def tmfg(corr: CorrelationLike, *, by: By = "absolute") -> Triangulation:
 
     Parameters
     ----------
-    corr : Correlation, Difference or square table
+    corr : Correlation, Difference, Heterogeneity or square table
         The correlations within one table.
     by : {"absolute", "signed", "positive", "negative"}, default "absolute"
         How pairs are ranked; see `corrkit.networks`.

@@ -90,7 +90,7 @@ def stream(
 
     Parameters
     ----------
-    corr : Correlation, CrossCorrelation, Difference or square table
+    corr : Correlation, CrossCorrelation, Difference, Heterogeneity or square table
         The correlations.
     path : str or path
         The file to write, ending in ``.parquet``.

@@ -165,3 +165,16 @@ def test_what_cannot_be_compared_is_refused():
     for pair in [(combined, combined), (corr, ck.correlate(tables["layer 0"]))]:
         with pytest.raises(TypeError, match=r"ck\.multiattribute\.canonical"):
             ck.difference(*pair)
+
+
+def test_too_few_samples_for_the_covariates_are_named():
+    rng = np.random.default_rng(0)
+    corrs = []
+    for _ in "ab":
+        covariates = rng.standard_normal((14, 7))
+        tables = {
+            k: ck.prepare.regress_out(rng.standard_normal((14, 4)), covariates) for k in "xyz"
+        }
+        corrs.append(ck.multiattribute.canonical(tables))
+    with pytest.warns(ck.DataWarning, match="too few samples for their attributes"):
+        assert ck.difference(*corrs).p_values().isna().all(axis=None)
