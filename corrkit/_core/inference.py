@@ -16,8 +16,8 @@ from corrkit._runtime.arrays import Bools, Floats, Ints
 
 # Closer to ±1 than this, a correlation is perfect up to rounding.
 PERFECT = 1 - 1e-14
-# If more than this share of a table's variables are not normal, all are treated so.
-_MOST_IRREGULAR = 0.25
+#: If more than this share of a table's variables are not normal, all are treated so.
+MOST_IRREGULAR = 0.25
 
 
 class Jackknife(NamedTuple):
@@ -68,7 +68,7 @@ class Inference(Sample):
         assert self.data is not None
         marked = not_normal(self.data)
         # Among many skewed variables, the others only happen to lack an outlier in this sample.
-        mostly = marked.mean() > _MOST_IRREGULAR
+        mostly = marked.mean() > MOST_IRREGULAR
         if mostly or self.is_volatile or self.sampling.subjects is not None:
             return np.ones(len(marked), bool)
         return marked

@@ -9,6 +9,8 @@ from corrkit._runtime.options import check_choice, check_number
 
 Adjacency: TypeAlias = Literal["unsigned", "signed", "hybrid"]
 
+#: The power that WGCNA takes for each kind of link when none is given.
+USUAL_POWERS: dict[Adjacency, int] = {"unsigned": 6, "signed": 12, "hybrid": 6}
 _LARGEST_POWER = 50
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from corrkit._core.correlation import Correlation
-from corrkit._core.rows import rows_behind, standardised, table_behind
+from corrkit._core.rows import rows_behind, standardised
 from corrkit._runtime.arrays import Bools, Floats
 from corrkit._runtime.messages import listed, warn
 
@@ -52,8 +52,10 @@ def weakest(by_cohort: Floats) -> Floats:
 
 def warn_of_shared_samples(first_corr: Correlation, second_corr: Correlation) -> None:
     """Name the samples that two cohorts have in common, which no comparison of them allows."""
-    first = table_behind(first_corr).index
-    second = table_behind(second_corr).index
+    first = rows_behind(first_corr).sampling.labels
+    second = rows_behind(second_corr).sampling.labels
+    assert first is not None
+    assert second is not None
     # Rows that are merely numbered from 0 say nothing about whose they are.
     if first.equals(pd.RangeIndex(len(first))):
         return

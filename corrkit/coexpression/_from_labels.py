@@ -13,7 +13,7 @@ from corrkit._core.partition import Groups, as_labels
 from corrkit._core.provenance import recorded
 from corrkit._runtime.messages import counted, listed, warn
 from corrkit._runtime.options import check_flag
-from corrkit.coexpression._adjacency import Adjacency, check_adjacency, check_power
+from corrkit.coexpression._adjacency import USUAL_POWERS, Adjacency, check_adjacency, check_power
 from corrkit.coexpression._cohorts import is_among
 from corrkit.coexpression._modules import Modules, described_modules
 from corrkit.coexpression._names import GREY, named_colours
@@ -80,7 +80,7 @@ def from_labels(
     check_adjacency(adjacency)
     check_flag("keep_signs", keep_signs)
     if power is None:
-        power = 12 if adjacency == "signed" else 6
+        power = USUAL_POWERS[adjacency]
     check_power(power)
 
     if isinstance(labels, pd.DataFrame):

@@ -16,7 +16,7 @@ from corrkit._core.correlation import Correlation
 from corrkit._core.rows import rows_behind
 from corrkit._runtime.arrays import Floats, Ints
 from corrkit._spectral.modes import leading_component
-from corrkit.coexpression._adjacency import Adjacency, soft_threshold
+from corrkit.coexpression._adjacency import USUAL_POWERS, Adjacency, soft_threshold
 from corrkit.coexpression._cohorts import unit_vectors
 from corrkit.coexpression._filling import filled_from_neighbours
 
@@ -24,8 +24,6 @@ from corrkit.coexpression._filling import filled_from_neighbours
 DENSITY_STATISTICS = ("meanCor", "meanAdj", "propVarExpl", "meanKME")
 CONNECTIVITY_STATISTICS = ("cor.kIM", "cor.kME", "cor.cor")
 
-# WGCNA uses these whatever power found the modules, so that one set of cutoffs serves all studies.
-_POWERS: dict[Adjacency, int] = {"unsigned": 6, "signed": 12, "hybrid": 6}
 # This keeps a constant vector from giving 0 / 0.
 _TINY = 1e-300
 # Under this, what a unit vector has on some of the samples is only rounding.
@@ -91,7 +89,8 @@ class Cohort:
         matrix = vectors @ vectors.T
         correlations = matrix[~np.tri(len(members), dtype=bool)]
 
-        links = soft_threshold(matrix, self._adjacency, _POWERS[self._adjacency])
+        # WGCNA ignores the power that found the modules, so that its cutoffs serve all studies.
+        links = soft_threshold(matrix, self._adjacency, USUAL_POWERS[self._adjacency])
         np.fill_diagonal(links, 0)
         connectivity = links.sum(axis=1)
 

@@ -16,10 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corrkit._core.inference import PERFECT, fisher_z
+from corrkit._core.inference import MOST_IRREGULAR, PERFECT, fisher_z
 from corrkit._engine.significance import PairTest
 from corrkit._engine.source import TileSource
 from corrkit._inference.guarded import LARGEST_GUARDED
+from corrkit._inference.homogeneity import cochran_p, welch_p
 from corrkit._inference.sample import Sample
 from corrkit._runtime.arrays import Bools, Floats, Ints
 from corrkit.multiattribute._guarded import odd_nodes
@@ -35,8 +36,6 @@ _N_NOISE_MATRICES = 64
 _BEYOND_ANY_Z = 64.0
 # A sample with more leverage than this is alone in its direction.
 _FULL_LEVERAGE = 1 - 1e-9
-# If more than this share of the nodes are not normal, all are treated so.
-_MOST_IRREGULAR = 0.25
 
 
 class _Fit(NamedTuple):
@@ -68,7 +67,7 @@ class Group:
         """Mark the members for which the variance of normal data may be too small."""
         marked = odd_nodes(self.roots, self.sample)
         # Among many skewed nodes, the others only happen to lack an outlier in this sample.
-        if marked.mean() > _MOST_IRREGULAR or self.sample.is_volatile:
+        if marked.mean() > MOST_IRREGULAR or self.sample.is_volatile:
             return np.ones(len(self.members), bool)
         return marked[self.members]
 
@@ -146,7 +145,7 @@ class _UncorrectedTest(PairTest):
         self.cost = self._scores.cost
 
     def p(self, first: Ints, second: Ints, values: Floats, level: float = 1.0) -> Floats:
-        return _normal_p(self._scores.values(first, second))
+        return cochran_p(np.square(self._scores.values(first, second)), 2)
 
     def tested(self, source: TileSource) -> TileSource:
         return self._scores
@@ -196,32 +195,23 @@ class ChangeTest(PairTest):
         return p
 
 
-def _normal_p(scores: Floats) -> Floats:
-    from scipy.special import ndtr
-
-    return np.asarray(2 * ndtr(-np.abs(scores)))
-
-
 def _normal_theory_p(a: Group, b: Group, first: Ints, second: Ints) -> Floats:
     """Test the difference beyond the bias, with the variances of normal data."""
     fit_a = a.fit(first, second)
     fit_b = b.fit(first, second)
     variance = 1 / fit_a.freedom + 1 / fit_b.freedom
-    return _normal_p(_beyond_bias(fit_a, fit_b) / np.sqrt(variance))
+    return cochran_p(np.square(_beyond_bias(fit_a, fit_b)) / variance, 2)
 
 
 def _welch_p(a: Group, b: Group, first: Ints, second: Ints) -> Floats:
     """Test the difference beyond the bias by Welch's (1947) t, with jackknife variances."""
-    from scipy.special import stdtr
-
     fit_a = a.fit(first, second)
     fit_b = b.fit(first, second)
     variance_a = np.maximum(a.jackknife_variance(first, second, fit_a), 1 / fit_a.freedom)
     variance_b = np.maximum(b.jackknife_variance(first, second, fit_b), 1 / fit_b.freedom)
-    variance = variance_a + variance_b
-    # The Welch–Satterthwaite degrees of freedom.
-    df = variance**2 / (variance_a**2 / fit_a.freedom + variance_b**2 / fit_b.freedom)
-    return np.asarray(2 * stdtr(df, -_beyond_bias(fit_a, fit_b) / np.sqrt(variance)))
+    # Only the difference matters to the test, so the second group's estimate is put at zero.
+    estimates = [_beyond_bias(fit_a, fit_b), np.zeros(len(first))]
+    return welch_p(estimates, [variance_a, variance_b], [fit_a.freedom, fit_b.freedom])
 
 
 def _beyond_bias(a: _Fit, b: _Fit) -> Floats:
